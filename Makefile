@@ -1,0 +1,68 @@
+# make build   target/release/mr, and each example as target/jobs/NAME.wasm
+# make demo    count the words of INPUT=PATH, by default this project's own text
+# make test    every test of the host and the guests
+# make lint    formatting, clippy, ruff, mypy and shellcheck
+# make bench   time mr beside its peers: ONLY=wordcount,sort SCALE=0.1 REPEAT=1
+
+# The three cargo workspaces share one target folder and one profile, so nothing compiles twice.
+export CARGO_TARGET_DIR := $(CURDIR)/target
+export RUFF_CACHE_DIR := $(CURDIR)/target/ruff
+export MYPY_CACHE_DIR := $(CURDIR)/target/mypy
+
+CARGO_FLAGS := --release --workspace --locked
+CLIPPY := clippy $(CARGO_FLAGS) --all-targets
+WASM := --target wasm32-unknown-unknown
+BENCH_CRATE := --manifest-path bench/native/Cargo.toml
+BENCH_TOOLS := target/venv/bench/bin
+LINT_TOOLS := target/venv/lint/bin
+PYTHON_SOURCES := bench
+SHELL_SOURCES := .ci/run $(wildcard scripts/*.sh)
+
+# Cargo already uses every core, and locks the target folder.
+.NOTPARALLEL:
+.PHONY: build host jobs demo test lint lint-rust lint-scripts bench compilers
+
+build: jobs host
+
+# With the tests' targets, or their dependencies' features would rebuild the host for `make test`.
+host: compilers
+	cargo build $(CARGO_FLAGS) --all-targets
+
+jobs: compilers
+	scripts/guest-cargo.sh build $(CARGO_FLAGS) $(WASM)
+	scripts/collect-jobs.sh examples-wasm target/jobs
+	scripts/collect-jobs.sh tests/jobs target/test-jobs
+
+demo: build
+	@scripts/demo.sh "$$INPUT"
+
+test: build
+	cargo test $(CARGO_FLAGS)
+	scripts/guest-cargo.sh test $(CARGO_FLAGS)
+
+lint: lint-scripts lint-rust
+
+lint-rust: compilers
+	cargo fmt --all --check
+	cargo fmt --all --check $(BENCH_CRATE)
+	scripts/guest-cargo.sh fmt --all --check
+	cargo $(CLIPPY) -- -D warnings
+	cargo $(CLIPPY) $(BENCH_CRATE) -- -D warnings
+	scripts/guest-cargo.sh $(CLIPPY) -- -D warnings
+	scripts/guest-cargo.sh clippy $(CARGO_FLAGS) $(WASM) -- -D warnings
+
+lint-scripts:
+	@scripts/python-tools.sh $(dir $(LINT_TOOLS)) scripts/lint-requirements.txt bench/requirements.txt
+	$(LINT_TOOLS)/ruff check $(PYTHON_SOURCES)
+	$(LINT_TOOLS)/ruff format --check $(PYTHON_SOURCES)
+	$(LINT_TOOLS)/mypy --strict $(PYTHON_SOURCES)
+	$(LINT_TOOLS)/shellcheck $(SHELL_SOURCES)
+
+bench: build
+	cargo build $(CARGO_FLAGS) $(BENCH_CRATE)
+	@scripts/python-tools.sh $(dir $(BENCH_TOOLS)) bench/requirements.txt
+	@$(BENCH_TOOLS)/python -m bench \
+		$(addprefix --only=,$(ONLY)) $(addprefix --scale=,$(SCALE)) $(addprefix --repeat=,$(REPEAT))
+
+compilers:
+	@scripts/check-compilers.sh
