@@ -1,0 +1,70 @@
+"""Input files, made on first use and kept in `DATA`; delete that after changing a generator.
+
+All but the real text come from the seeded generators in `native/src/generate.rs`.
+"""
+
+import os
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+
+from . import measure
+from .contenders import Contender, native
+from .paths import DATA, SINGLE_PART
+
+TEXT_SUFFIXES = {".c", ".h", ".html", ".md", ".py", ".rs", ".rst", ".txt"}
+
+
+def scaled(count: int, scale: float) -> int:
+    return max(1, round(count * scale))
+
+
+def generated(kind: str, count: int, suffix: str = ".txt") -> Path:
+    return made_by(native("generate", kind, str(count)), f"{kind}-{count}{suffix}")
+
+
+def made_by(maker: Contender, name: str) -> Path:
+    """The output of a command that writes one part."""
+    path = DATA / name
+    if _is_missing(path):
+        measure.run(maker)
+        [part] = measure.output_parts()
+        part.rename(path)
+    return path
+
+
+def real_text(size: int) -> Path:
+    """Installed sources and documentation, joined until there are `size` bytes or no more."""
+    path = DATA / f"real-text-{size}.txt"
+    if _is_missing(path):
+        measure.clear_scratch()
+        with SINGLE_PART.open("wb") as out:
+            for text in _installed_texts():
+                out.write(text)
+                if out.tell() >= size:
+                    break
+        SINGLE_PART.rename(path)
+    return path
+
+
+def _is_missing(path: Path) -> bool:
+    if path.exists():
+        return False
+    print(f"making {path.name}", file=sys.stderr)
+    DATA.mkdir(parents=True, exist_ok=True)
+    return True
+
+
+def _installed_texts() -> Iterator[bytes]:
+    cargo_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+    rust = Path(subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip())
+    python = Path(sysconfig.get_path("stdlib"))
+    for folder in [cargo_home / "registry/src", rust / "share/doc", python, Path("/usr/include")]:
+        for file in sorted(folder.rglob("*")):
+            if file.suffix in TEXT_SUFFIXES and file.is_file():
+                text = file.read_bytes()
+                # Not every awk can pass on a NUL.
+                if b"\0" not in text:
+                    yield text

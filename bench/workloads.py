@@ -1,0 +1,135 @@
+"""What is timed. Each function takes the scale, makes its input, and lists who competes on it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from . import answers, data, formats, queries
+from .contenders import (
+    GREP,
+    THREADS,
+    TUNED_SORT,
+    Contender,
+    duckdb,
+    if_installed,
+    mr,
+    mr_to_stdout,
+    native,
+    pipeline,
+)
+from .contest import Workload
+
+WORD_BYTES = 545_000_000
+PAGERANK_ITERATIONS = 10
+
+
+def wordcount(scale: float) -> Workload:
+    """A million distinct words, Zipf 1.07. Coreutils is left out: it needs minutes for this."""
+    return _counting_words(data.generated("words", data.scaled(WORD_BYTES, scale)))
+
+
+def wordcount_real(scale: float) -> Workload:
+    """DuckDB is left out: it has no reader for lines of any bytes."""
+    text = data.real_text(data.scaled(250_000_000, scale))
+    contenders = [mr("wordcount", "--input", text), _coreutils(text), native("wordcount", text)]
+    return Workload([text], contenders, answers.lines_in_any_order)
+
+
+def tiny(_scale: float) -> Workload:
+    """The cost of starting: mr's whole process, with the job already compiled."""
+    text = data.generated("words", 1000)
+    others = [mr_to_stdout("wordcount", "--input", text), _coreutils(text)]
+    return replace(_counting_words(text, *others), repeat=20)
+
+
+def sort(scale: float) -> Workload:
+    lines = data.generated("lines", data.scaled(10_000_000, scale))
+    contenders = [
+        mr("sort", "--input", lines),
+        duckdb(queries.sort(lines)),
+        Contender("sort", [*TUNED_SORT, lines]),
+        native("sort", lines),
+    ]
+    return Workload([lines], contenders, answers.exact_bytes)
+
+
+def sort_10gb(scale: float) -> Workload:
+    """Whether memory stays bounded. Needs 30 GB of disk while it runs."""
+    lines = data.generated("lines", data.scaled(100_000_000, scale))
+    same_lines_sorted = replace(answers.line_digest([lines]), is_sorted=True)
+    return Workload(
+        [lines],
+        [mr("sort", "--input", lines)],
+        answers.line_digest,
+        expected=same_lines_sorted,
+        repeat=1,
+        keep_inputs=False,
+    )
+
+
+def grep(scale: float) -> Workload:
+    text = data.generated("words", data.scaled(WORD_BYTES, scale))
+    pattern = "qu[aeiou]+[a-m]"
+    contenders = [
+        mr("grep", "--input", text, "--param", f"pattern={pattern}"),
+        Contender("grep", [GREP, "-E", pattern, text]),
+        *if_installed(
+            Contender("ripgrep", ["rg", "--no-config", f"--threads={THREADS}", pattern, text])
+        ),
+    ]
+    return Workload([text], contenders, answers.exact_bytes)
+
+
+def join(scale: float) -> Workload:
+    left = data.generated("left", data.scaled(2_000_000, scale))
+    right = data.generated("right", data.scaled(8_000_000, scale))
+    contenders = [
+        mr("join", "--input", f"left={left}", "--input", f"right={right}"),
+        duckdb(queries.join(left, right)),
+    ]
+    return Workload([left, right], contenders, answers.lines_in_any_order)
+
+
+def pagerank(scale: float) -> Workload:
+    graph = data.generated("graph", data.scaled(10_000_000, scale))
+    contenders = [
+        mr("pagerank", "--input", graph, "--param", f"iterations={PAGERANK_ITERATIONS}"),
+        native("pagerank", graph, str(PAGERANK_ITERATIONS)),
+    ]
+    return Workload([graph], contenders, answers.NumbersByKey)
+
+
+def _counting_words(text: Path, *others: Contender) -> Workload:
+    contenders = [
+        mr("wordcount", "--input", text),
+        *others,
+        duckdb(queries.wordcount(text)),
+        native("wordcount", text),
+    ]
+    return Workload([text], contenders, answers.lines_in_any_order)
+
+
+def _coreutils(text: Path) -> Contender:
+    return pipeline(
+        "coreutils",
+        text,
+        ["tr", "-s", "[:space:]", r"\n"],
+        TUNED_SORT,
+        ["uniq", "-c"],
+        ["awk", r'NF == 2 { print $2 "\t" $1 }'],
+    )
+
+
+# `ONLY=formats` selects every `formats/...`.
+WORKLOADS: dict[str, Callable[[float], Workload]] = {
+    "wordcount": wordcount,
+    "wordcount-real": wordcount_real,
+    "tiny": tiny,
+    "sort": sort,
+    "sort-10gb": sort_10gb,
+    "grep": grep,
+    "stats": formats.csv,
+    "join": join,
+    "pagerank": pagerank,
+    **{f"formats/{name}": workload for name, workload in formats.WORKLOADS.items()},
+}
