@@ -1,0 +1,29 @@
+//! The plain data that the engine and its workers exchange.
+//!
+//! A driver produces a [`Declaration`]. The engine freezes each of its steps into a [`StepPlan`]
+//! and hands out [`Task`]s, each of which ends in a [`Report`] or a [`Failure`].
+
+mod declaration;
+mod failure;
+mod file;
+mod fold;
+mod format;
+pub mod limits;
+mod names;
+mod report;
+mod schema;
+mod settings;
+mod tally;
+mod task;
+
+pub use declaration::*;
+pub use failure::*;
+pub use file::*;
+pub use fold::*;
+pub use format::*;
+pub use names::*;
+pub use report::*;
+pub use schema::*;
+pub use settings::*;
+pub use tally::*;
+pub use task::*;

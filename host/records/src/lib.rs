@@ -1,0 +1,14 @@
+//! Rows in batches, and the file formats that they are read from and written to.
+
+mod batch;
+mod blob;
+mod pairs;
+mod print;
+pub mod read;
+pub mod varint;
+pub mod write;
+
+pub use batch::{BATCH_TARGET, Batch, BatchView, Row, number};
+pub use blob::Blob;
+pub use pairs::{pack, unpack};
+pub use print::{print_field, print_row};

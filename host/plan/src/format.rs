@@ -1,0 +1,132 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Column, Failure, Kind, Result, names::spelled};
+
+spelled! {
+    InputFormat as "input format" {
+        Lines = "lines",
+        KeyValue = "kv",
+        /// CSV, TSV, JSON lines, Parquet or pairs: whichever each file is.
+        Table = "table",
+        Csv = "csv",
+        Tsv = "tsv",
+        JsonLines = "jsonl",
+        Parquet = "parquet",
+        Pairs = "pairs",
+        Files = "files",
+        Ranges = "ranges",
+    }
+}
+
+spelled! {
+    #[derive(Default)]
+    OutputFormat as "output format" {
+        #[default]
+        Text = "text",
+        Csv = "csv",
+        JsonLines = "jsonl",
+        Parquet = "parquet",
+        Pairs = "pairs",
+        Raw = "raw",
+    }
+}
+
+spelled! {
+    Compression as "compression" {
+        Gzip = "gzip",
+        Zstd = "zstd",
+        Bzip2 = "bzip2",
+    }
+}
+
+/// How to turn a source's files into rows.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReadPlan {
+    pub format: InputFormat,
+    pub columns: Vec<Column>,
+    pub options: ReadOptions,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReadOptions {
+    /// What ends a record, if not LF, CRLF or CR. Never empty.
+    pub delimiter: Option<Vec<u8>>,
+    /// What stands between fields. Never empty.
+    pub separator: Option<Vec<u8>>,
+    /// A WHATWG label, such as `latin1`.
+    pub encoding: Option<String>,
+    pub decimal_comma: bool,
+    /// Rows with one of these in a number column are skipped.
+    pub missing: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WriteOptions {
+    pub format: OutputFormat,
+    /// What stands between fields, if not the format's usual. Never empty.
+    pub separator: Option<Vec<u8>>,
+    pub compression: Option<Compression>,
+}
+
+impl InputFormat {
+    /// The fields of its rows, where the format fixes them.
+    pub fn fixed_kinds(self) -> Option<&'static [Kind]> {
+        match self {
+            Self::Lines => Some(&[Kind::Text]),
+            Self::KeyValue => Some(&[Kind::Text, Kind::Text]),
+            Self::Files => Some(&[Kind::Text, Kind::Bytes]),
+            Self::Ranges => Some(&[Kind::Text, Kind::Int, Kind::Int, Kind::Int]),
+            _ => None,
+        }
+    }
+}
+
+impl ReadPlan {
+    /// For the files that carry one step's rows to the next.
+    pub fn pairs(kinds: &[Kind]) -> Self {
+        let columns = kinds.iter().map(|&kind| kind.into()).collect();
+        Self { format: InputFormat::Pairs, columns, options: ReadOptions::default() }
+    }
+
+    pub fn kinds(&self) -> Vec<Kind> {
+        self.columns.iter().map(|column| column.kind).collect()
+    }
+
+    /// Checks that the format can give the rows that the mapper expects.
+    pub fn check(&self) -> Result<()> {
+        let wanted = self.kinds();
+        match self.format.fixed_kinds() {
+            Some(given) if given != wanted => Err(Failure::usage(format!(
+                "format `{}` gives rows of {}, but the job reads {}",
+                self.format,
+                Kind::list(given),
+                Kind::list(&wanted),
+            ))
+            .hint("leave out --format, or choose one that fits the job")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Compression {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Gzip => ".gz",
+            Self::Zstd => ".zst",
+            Self::Bzip2 => ".bz2",
+        }
+    }
+}
+
+impl WriteOptions {
+    /// What follows `part-00000`.
+    pub fn extension(&self) -> String {
+        let compression = self.compression.map_or("", Compression::extension);
+        match self.format {
+            OutputFormat::Text | OutputFormat::Raw => compression.into(),
+            // Parquet compresses its pages, not the file.
+            OutputFormat::Parquet => ".parquet".into(),
+            format => format!(".{format}{compression}"),
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What a task that succeeded has to say.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Declaration, FileRef, Origin, PackedRows, Split, Tally};
+
+/// One case for each kind of [`Task`](crate::Task), but for maps and reducers, which share one.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Report {
+    Compiled(FileRef),
+    Declared(Declaration),
+    Probed(Probed),
+    Sampled(Vec<Vec<u8>>),
+    Ran(Outcome),
+    Collected(PackedRows),
+    Located(Vec<u64>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Probed {
+    Splits(Vec<Split>),
+    /// It can only be read from its start, for this reason.
+    Unsplittable(String),
+}
+
+/// The result of a map or a reducer.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Outcome {
+    /// A map's output for the shuffle, and the digest that a rerun must match.
+    pub shuffled: Option<(FileRef, Digest)>,
+    /// Its share of the step's output, if that stays inside the job.
+    pub dataset: Option<FileRef>,
+    pub parts: Vec<Part>,
+    pub tally: Tally,
+    pub rejects: Vec<Reject>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Digest(pub u64);
+
+/// A file of the job's result. The commit numbers it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Part {
+    pub folder: Option<String>,
+    pub extension: String,
+    pub file: FileRef,
+}
+
+/// A row that its format or its mapper refused.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reject {
+    /// `None` for rows that the driver gave.
+    pub origin: Option<Origin>,
+    pub reason: String,
+    /// The option that would read it, if there is one.
+    pub hint: Option<String>,
+    pub row: Vec<u8>,
+}
+
+impl Outcome {
+    pub fn files(&self) -> impl Iterator<Item = &FileRef> {
+        let shuffled = self.shuffled.iter().map(|(file, _)| file);
+        shuffled.chain(&self.dataset).chain(self.parts.iter().map(|part| &part.file))
+    }
+}
+
+impl Reject {
+    /// The failure of a job that may have `allowed` bad rows, of which this is one too many.
+    pub fn one_too_many(self, allowed: u64) -> crate::Failure {
+        let skip = match allowed {
+            0 => "--max-bad-rows N skips up to N such rows and saves them".into(),
+            _ => format!("there are more bad rows than --max-bad-rows {allowed} allows"),
+        };
+        let hint = self.hint.map_or_else(|| skip.clone(), |hint| format!("{hint}; or: {skip}"));
+        let mut failure = crate::Failure::job(self.reason).hint(hint);
+        failure.origin = self.origin;
+        failure.row = Some(self.row);
+        failure
+    }
+
+    /// About how much memory it takes to keep.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.reason.len() + self.row.len()
+    }
+}

@@ -1,0 +1,39 @@
+//! Fields as text.
+
+use mr_plan::{Failure, Kind, Result};
+
+use crate::{Row, number};
+
+/// Appends a field: numbers in the shortest form that reads back the same, MessagePack as JSON,
+/// and everything else as it is.
+#[inline]
+pub fn print_field(kind: Kind, field: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    match kind {
+        Kind::Text | Kind::Bytes | Kind::Json => out.extend_from_slice(field),
+        Kind::Int => out.extend(itoa::Buffer::new().format(number(field) as i64).as_bytes()),
+        Kind::Float => {
+            let mut buffer = zmij::Buffer::new();
+            let text = buffer.format(f64::from_bits(number(field)));
+            out.extend(text.strip_suffix(".0").unwrap_or(text).as_bytes());
+        }
+        Kind::Msgpack => print_msgpack(field, out)?,
+    }
+    Ok(())
+}
+
+/// A row for a message: its fields between tabs.
+pub fn print_row(kinds: &[Kind], row: Row) -> Vec<u8> {
+    let print = |(&kind, field): (&Kind, &[u8])| {
+        let mut text = Vec::new();
+        print_field(kind, field, &mut text).map_or_else(|_| field.to_vec(), |()| text)
+    };
+    kinds.iter().zip(row.fields()).map(print).collect::<Vec<_>>().join(&b'\t')
+}
+
+fn print_msgpack(field: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    let mut from = rmp_serde::Deserializer::from_read_ref(field);
+    serde_transcode::transcode(&mut from, &mut serde_json::Serializer::new(out)).map_err(|error| {
+        Failure::job(format!("a MessagePack field cannot be shown as JSON: {error}"))
+            .hint("--output-format pairs keeps it as it is")
+    })
+}

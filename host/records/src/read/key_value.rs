@@ -1,0 +1,59 @@
+//! Lines of a key, a separator and a value.
+
+use std::{mem, ops::Range};
+
+use memchr::memmem::Finder;
+use mr_plan::{ReadPlan, Result};
+
+use super::{Reader, Rows, lines::Lines};
+use crate::Blob;
+
+pub struct KeyValues {
+    lines: Lines,
+    /// A line is cut at the first of these that it holds.
+    separators: Vec<Finder<'static>>,
+    line_spans: Vec<u32>,
+}
+
+impl KeyValues {
+    pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
+        let separators = match &plan.options.separator {
+            Some(separator) => vec![Finder::new(separator).into_owned()],
+            None => vec![Finder::new("\t"), Finder::new("<->")],
+        };
+        let lines = Lines::open(blob, range, &plan.options)?;
+        Ok(Self { lines, separators, line_spans: Vec::new() })
+    }
+}
+
+impl Reader for KeyValues {
+    fn read(&mut self, rows: &mut Rows) -> Result<bool> {
+        let more = self.lines.read(rows)?;
+        let batch = &mut rows.batch;
+        self.line_spans.clear();
+        mem::swap(&mut self.line_spans, &mut batch.spans);
+        for &[start, end] in self.line_spans.as_chunks().0.iter().filter(|[start, end]| start < end)
+        {
+            let line = &batch.bytes[start as usize..end as usize];
+            let (key, gap) = (self.separators.iter())
+                .find_map(|separator| Some((separator.find(line)?, separator.needle().len())))
+                .unwrap_or((line.len(), 0));
+            batch.spans.extend([start, start + key as u32, start + (key + gap) as u32, end]);
+        }
+        Ok(more)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mr_plan::InputFormat;
+
+    use crate::read::testing::{plan, sweep};
+
+    #[test]
+    fn a_line_is_cut_at_its_first_tab_or_else_arrow() {
+        let content = b"a\t1\t2\n\nb<->3<->4\nc<->\t5\nd\n";
+        let read = sweep("f", content, &plan(InputFormat::KeyValue, &[])).unwrap();
+        assert_eq!(read.text(), ["a|1\t2", "b|3<->4", "c<->|5", "d|"]);
+    }
+}

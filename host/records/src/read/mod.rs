@@ -1,0 +1,92 @@
+//! Files to rows.
+//!
+//! [`probe`] cuts a file at exact record boundaries, so the reader that [`open`] gives for a split
+//! never has to guess where a record starts, and reads nothing of its neighbours.
+
+pub(crate) mod cells;
+pub(crate) mod columns;
+mod files;
+mod key_value;
+mod lines;
+mod locate;
+mod rows;
+pub(crate) mod stream;
+#[cfg(test)]
+pub(crate) mod testing;
+
+use std::ops::Range;
+
+use mr_plan::{Failure, InputFormat, Place, Probed, ReadPlan, Result, Split};
+
+pub use self::{locate::locate, rows::Rows};
+use crate::{Blob, pairs};
+
+pub trait Reader: Send {
+    /// Adds the next rows, perhaps none, to empty `rows`. False at the end of the split.
+    fn read(&mut self, rows: &mut Rows) -> Result<bool>;
+}
+
+/// Given a record's start and a later target, finds the first record boundary at or after the
+/// target; or any offset at or past the end of the file.
+type Cutter<'a> = Box<dyn FnMut(u64, u64) -> Result<u64> + 'a>;
+
+/// Reads `range`, which is the whole file or a split of it.
+pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Box<dyn Reader>> {
+    let open = || -> Result<Box<dyn Reader>> {
+        Ok(match format_of(blob, plan)? {
+            InputFormat::Files => Box::new(files::WholeFile::new(blob)),
+            InputFormat::Ranges => Box::new(files::ByteRange::new(blob, range)),
+            _ if blob.file.len == 0 => Box::new(Empty),
+            InputFormat::Lines => Box::new(lines::Lines::open(blob, range, &plan.options)?),
+            InputFormat::KeyValue => Box::new(key_value::KeyValues::open(blob, range, plan)?),
+            InputFormat::Pairs => Box::new(pairs::PairsReader::open(blob, range, plan)?),
+            format => return Err(Failure::usage(format!("format `{format}` cannot be read"))),
+        })
+    };
+    open().map_err(|failure| failure.at(blob.file.at(Place::File)))
+}
+
+/// Cuts `range`, which is the whole file or a split of it, about every `size` bytes.
+pub fn probe(blob: &Blob, range: Range<u64>, plan: &ReadPlan, size: u64) -> Result<Probed> {
+    let probe = || {
+        let mut cut = match cutter(blob, plan)? {
+            Ok(cut) => cut,
+            Err(reason) => return Ok(Probed::Unsplittable(reason)),
+        };
+        let (mut splits, mut start) = (Vec::new(), range.start);
+        while start < range.end {
+            let target = start.saturating_add(size);
+            let end =
+                if target < range.end { cut(start, target)?.min(range.end) } else { range.end };
+            splits.push(Split { file: blob.file.clone(), start, end });
+            start = end;
+        }
+        Ok(Probed::Splits(splits))
+    };
+    probe().map_err(|failure: Failure| failure.at(blob.file.at(Place::File)))
+}
+
+/// How to cut this file, or why it cannot be cut.
+fn cutter<'a>(blob: &'a Blob, plan: &'a ReadPlan) -> Result<Result<Cutter<'a>, String>> {
+    let options = &plan.options;
+    Ok(Ok(match (format_of(blob, plan)?, stream::obstacle(blob, options)?) {
+        (InputFormat::Ranges, _) => Box::new(|_, target| Ok(target)),
+        (InputFormat::Files, _) => return Ok(Err("each file is one row".into())),
+        (_, Some(obstacle)) => return Ok(Err(obstacle)),
+        (InputFormat::Pairs, _) => Box::new(|from, target| pairs::cut(blob, from, target)),
+        (_, None) => Box::new(|_, target| lines::cut(blob, target, options)),
+    }))
+}
+
+/// The plan's format, with `table` resolved for this file.
+fn format_of(_blob: &Blob, plan: &ReadPlan) -> Result<InputFormat> {
+    Ok(plan.format)
+}
+
+struct Empty;
+
+impl Reader for Empty {
+    fn read(&mut self, _: &mut Rows) -> Result<bool> {
+        Ok(false)
+    }
+}

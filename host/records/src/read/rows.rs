@@ -1,0 +1,86 @@
+use mr_plan::{FileRef, Place, Reject};
+
+use super::cells::Refusal;
+use crate::{BATCH_TARGET, Batch};
+
+/// What a reader fills: a batch, where its rows came from, and the rows it left out.
+#[derive(Debug)]
+pub struct Rows {
+    pub batch: Batch,
+    /// About how many bytes of input a reader should take at a time.
+    pub target: usize,
+    /// Rows skipped because a number was marked as missing.
+    pub missing: u64,
+    place: fn(u64) -> Place,
+    /// The position of `batch.bytes[0]`, where the batch is a verbatim piece of the file.
+    base: u64,
+    /// Otherwise, the position of each row.
+    positions: Vec<u64>,
+    refused: Vec<(u64, Reject)>,
+}
+
+impl Rows {
+    pub fn new(width: usize) -> Self {
+        Self {
+            batch: Batch::new(width),
+            target: BATCH_TARGET,
+            missing: 0,
+            place: |_| Place::File,
+            base: 0,
+            positions: Vec::new(),
+            refused: Vec::new(),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.batch.clear();
+        self.positions.clear();
+        self.refused.clear();
+        self.missing = 0;
+    }
+
+    pub fn place(&self, row: usize) -> Place {
+        let first_field = || self.base + u64::from(self.batch.spans[2 * row * self.batch.width]);
+        (self.place)(self.positions.get(row).copied().unwrap_or_else(first_field))
+    }
+
+    /// The bad rows that the format left out.
+    pub fn take_rejects(&mut self, file: &FileRef) -> impl Iterator<Item = Reject> {
+        let place = self.place;
+        (self.refused.drain(..))
+            .map(move |(at, reject)| Reject { origin: Some(file.at(place(at))), ..reject })
+    }
+
+    /// Says what positions mean, and that of the batch's first byte.
+    pub(crate) fn start_at(&mut self, place: fn(u64) -> Place, base: u64) {
+        (self.place, self.base) = (place, base);
+    }
+
+    /// Adds the fields that `push` adds as the row at `position`, or none of them.
+    #[inline]
+    pub(crate) fn push_row(
+        &mut self,
+        position: u64,
+        push: impl FnOnce(&mut Batch) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let spans = self.batch.spans.len();
+        let pushed = push(&mut self.batch);
+        match pushed {
+            Ok(()) => self.positions.push(position),
+            Err(_) => self.batch.spans.truncate(spans),
+        }
+        pushed
+    }
+
+    #[cold]
+    pub(crate) fn refuse(&mut self, position: u64, refusal: Refusal, row: &[u8]) {
+        match refusal {
+            Refusal::Missing => self.missing += 1,
+            Refusal::Bad(failure) => {
+                let (reason, hint) = (failure.message.clone(), failure.hint.clone());
+                self.refused
+                    .push((position, Reject { origin: None, reason, hint, row: row.into() }));
+            }
+        }
+    }
+}
