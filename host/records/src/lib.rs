@@ -2,6 +2,7 @@
 
 mod batch;
 mod blob;
+mod groups;
 mod pairs;
 mod print;
 pub mod read;
@@ -10,5 +11,6 @@ pub mod write;
 
 pub use batch::{BATCH_TARGET, Batch, BatchView, Row, number};
 pub use blob::Blob;
+pub use groups::Groups;
 pub use pairs::{pack, unpack};
 pub use print::{print_field, print_row};
