@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,12 +39,15 @@ def lines_in_any_order(parts: list[Path]) -> tuple[int, int]:
     return digest.lines, digest.checksum
 
 
+def numbers_by_file_name(parts: list[Path]) -> list[tuple[str, int]]:
+    return sorted((Path(path.decode()).name, int(number)) for path, number in _fields(parts))
+
+
 class NumbersByKey:
     """Lines of a key and numbers between tabs, in any order, equal within the tolerance."""
 
     def __init__(self, parts: list[Path]) -> None:
-        lines = (line.split(b"\t") for part in parts for line in part.read_bytes().splitlines())
-        self.rows = sorted((key, tuple(map(float, numbers))) for key, *numbers in lines)
+        self.rows = sorted((key, tuple(map(float, numbers))) for key, *numbers in _fields(parts))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -54,6 +58,10 @@ class NumbersByKey:
 
     def __repr__(self) -> str:
         return f"{len(self.rows)} rows that sum to {sum(sum(row) for _, row in self.rows)}"
+
+
+def _fields(parts: list[Path]) -> Iterator[list[bytes]]:
+    return (line.split(b"\t") for part in parts for line in part.read_bytes().splitlines())
 
 
 def _rows_agree(a: tuple[bytes, tuple[float, ...]], b: tuple[bytes, tuple[float, ...]]) -> bool:

@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .paths import JOBS, MR, NATIVE, OUTPUT, SCRATCH, SINGLE_PART
+from .paths import JOBS, MR, NATIVE, OUTPUT, SCRATCH, SINGLE_PART, TEST_JOBS
 
 if sys.platform == "linux":
     THREADS = len(os.sched_getaffinity(0))
@@ -33,13 +33,18 @@ class Contender:
     needs_sync: bool = True
 
 
-def mr(job: str, *arguments: str | Path) -> Contender:
-    command = [*_submit(job, *arguments), "--output", OUTPUT, "--overwrite"]
+def mr(job: str, *arguments: str | Path, folder: Path = JOBS) -> Contender:
+    command = [*_submit(folder, job, *arguments), "--output", OUTPUT, "--overwrite"]
     return Contender("mr", command, prints_result=False, needs_sync=False)
 
 
+def mr_scenario(case: str, *arguments: str | Path) -> Contender:
+    """One of the tests' scenarios, for what no example does."""
+    return mr("features", "--param", f"case={case}", *arguments, folder=TEST_JOBS)
+
+
 def mr_to_stdout(job: str, *arguments: str | Path) -> Contender:
-    return Contender("mr to stdout, not synced", _submit(job, *arguments), needs_sync=False)
+    return Contender("mr to stdout, not synced", _submit(JOBS, job, *arguments), needs_sync=False)
 
 
 def duckdb(query: str, written_as: str = "DELIMITER '\t', HEADER false, QUOTE ''") -> Contender:
@@ -70,5 +75,5 @@ def sql_string(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
 
 
-def _submit(job: str, *arguments: str | Path) -> list[str | Path]:
-    return [MR, "submit", JOBS / f"{job}.wasm", *arguments]
+def _submit(folder: Path, job: str, *arguments: str | Path) -> list[str | Path]:
+    return [MR, "submit", folder / f"{job}.wasm", *arguments]

@@ -77,8 +77,8 @@ class _Judge:
             shutil.rmtree(DISPUTED, ignore_errors=True)
             OUTPUT.rename(DISPUTED)
             raise measure.RunFailedError(
-                f"{contender.name} disagrees with {self.authority}: {answer} against "
-                f"{self.expected}. Its output is kept in {DISPUTED}"
+                f"{contender.name} disagrees with {self.authority}: {answer!s:.200} against "
+                f"{self.expected!s:.200}. Its output is kept in {DISPUTED}"
             )
 
 

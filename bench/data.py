@@ -25,13 +25,12 @@ def generated(kind: str, count: int, suffix: str = ".txt") -> Path:
     return made_by(native("generate", kind, str(count)), f"{kind}-{count}{suffix}")
 
 
-def made_by(maker: Contender, name: str) -> Path:
-    """The output of a command that writes one part."""
+def made_by(maker: Contender, name: str, made: Path = SINGLE_PART) -> Path:
+    """Keeps what a command made: its one part, or else its whole output folder."""
     path = DATA / name
     if _is_missing(path):
         measure.run(maker)
-        [part] = measure.output_parts()
-        part.rename(path)
+        made.rename(path)
     return path
 
 

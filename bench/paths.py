@@ -7,6 +7,7 @@ TARGET = ROOT / "target"
 
 MR = TARGET / "release" / "mr"
 JOBS = TARGET / "jobs"
+TEST_JOBS = TARGET / "test-jobs"
 NATIVE = TARGET / "release" / "bench-native"
 
 DATA = TARGET / "bench" / "data"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .contenders import sql_string
 
-_TABLE_COLUMNS = "{id: 'BIGINT', key: 'VARCHAR', day: 'VARCHAR', value: 'DOUBLE'}"
+_TABLE_COLUMNS = "{size: 'BIGINT', name: 'VARCHAR', day: 'VARCHAR', price: 'DOUBLE'}"
 
 
 def wordcount(text: Path) -> str:
@@ -19,16 +19,15 @@ def sort(lines: Path) -> str:
 
 def stats(table: Path) -> str:
     return (
-        f"SELECT key, count(*), min(value), max(value), avg(value) FROM {scan(table)} GROUP BY key"
+        f"SELECT name, count(*), min(price), max(price), avg(price) FROM {scan(table)} GROUP BY 1"
     )
 
 
 def join(left: Path, right: Path) -> str:
-    """The smaller side comes last, where DuckDB builds its hash table."""
-    return (
-        f"SELECT key, l.value, r.value FROM {_tab_separated(right, 'key', 'value')} AS r "
-        f"JOIN {_tab_separated(left, 'key', 'value')} AS l USING (key)"
-    )
+    # DuckDB builds its hash table from the side that comes last.
+    sides = sorted([(left, "l"), (right, "r")], key=lambda side: -side[0].stat().st_size)
+    tables = (f"{_tab_separated(path, 'key', 'value')} AS {alias}" for path, alias in sides)
+    return f"SELECT key, l.value, r.value FROM {' JOIN '.join(tables)} USING (key)"
 
 
 def scan(table: Path) -> str:

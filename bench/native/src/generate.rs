@@ -49,16 +49,17 @@ pub fn random_lines(lines: usize, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
-/// CSV with the columns `id`, `key`, `day` and `value`.
+/// CSV with the columns `size`, `name`, `day` and `price`.
 pub fn table(rows: usize, out: &mut impl Write) -> Result<()> {
     let mut random = Random::seed_from_u64(3);
-    writeln!(out, "id,key,day,value")?;
-    for id in 0..rows {
+    writeln!(out, "size,name,day,price")?;
+    for _ in 0..rows {
+        let size = random.random_range(0..3_000_000);
         let key = random.random_range(0..TABLE_KEYS);
         let (month, day) = (random.random_range(1..=12), random.random_range(1..=28));
         let cents = random.random_range(0..100_000);
         let (whole, fraction) = (cents / 100, cents % 100);
-        writeln!(out, "{id},key{key:05},2024-{month:02}-{day:02},{whole}.{fraction:02}")?;
+        writeln!(out, "{size},key{key:05},2024-{month:02}-{day:02},{whole}.{fraction:02}")?;
     }
     Ok(())
 }
