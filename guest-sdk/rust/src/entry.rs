@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 /// Writes a line to the job's log, with the arguments of `format!`.
 ///
-/// It is silent while a task replays `main`, so a line that `main` logs is not repeated by each task.
+/// It is silent while a task replays `main`, so what `main` logs is not repeated by each task.
 #[macro_export]
 macro_rules! log {
     ($($arguments:tt)*) => { $crate::__private::log(::core::format_args!($($arguments)*)) };

@@ -7,7 +7,8 @@
 //! /// Counts how often each word occurs.
 //! #[mr::main]
 //! fn main(job: &Job) -> Result<()> {
-//!     job.lines().map(|line, out| line.words().for_each(|word| out.emit(word, ()))).count().publish()
+//!     let words = job.lines().map(|line, out| line.words().for_each(|word| out.emit(word, ())));
+//!     words.count().publish()
 //! }
 //! # }
 //! ```

@@ -89,10 +89,10 @@ mod tests {
         for _ in 0..20_000 {
             let spacing = random.u8(1..100);
             let mut letter = || match random.u8(..spacing) {
-                0 => random.choice(" \t\n\x0b\x0c\r".chars()).unwrap(),
-                _ => random.choice("ab\0\x08\x0e\x1f!".chars()).unwrap(),
+                0 => random.choice(" \t\n\x0b\x0c\r".bytes()).unwrap(),
+                _ => random.choice("ab\0\x08\x0e\x1f!".bytes()).unwrap(),
             };
-            let batch: String = (0..260).map(|_| letter()).collect();
+            let batch: String = (0..260).map(|_| char::from(letter())).collect();
             let len = random.usize(..=batch.len());
             let rest = &batch.as_bytes()[..random.usize(len..=batch.len())];
 

@@ -25,7 +25,7 @@ impl Input {
         self.read("kv", Vec::new())
     }
 
-    /// Columns of CSV, TSV, JSON lines, Parquet or pairs: a name for each field of `K`, then of `V`.
+    /// Columns of CSV, TSV, JSON lines, Parquet or pairs: one for each field of `K`, then of `V`.
     pub fn table<K: Fields, V: Fields>(
         &self,
         columns: impl IntoIterator<Item: AsRef<str>>,

@@ -4,7 +4,8 @@ use crate::host::task;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-/// Adds to a counter, which the job's summary shows and [`Data::counter`](crate::Data::counter) reads.
+/// Adds to a counter, which the job's summary shows and
+/// [`Data::counter`](crate::Data::counter) reads.
 pub fn count(counter: &str, by: i64) {
     COUNTERS.with_borrow_mut(|counters| {
         update(counters, counter, |sum| {

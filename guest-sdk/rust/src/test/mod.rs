@@ -8,7 +8,7 @@
 //!     line.words().for_each(|word| out.emit(word, word.len() as i64));
 //! }
 //!
-//! let run = mr::test::map_lines("to be\nor", lengths);
+//! let run = mr::test::lines("to be\nor").map(lengths);
 //! assert_eq!(run.rows, [("to".into(), 2), ("be".into(), 2), ("or".into(), 2)]);
 //! assert_eq!(run.counter("lines"), 2);
 //! ```
@@ -18,10 +18,89 @@ pub(crate) mod host;
 use crate::buffer::Buffer;
 use crate::fields::read_owned_row;
 use crate::host::Batch;
-use crate::{BString, Row, Rows, Text, Values};
+use crate::{BString, Row, Rows, Values};
 use crate::{Emit, Fields, Folders, Groups, Out, Outcome, Output, OwnedRow, Result};
 use bstr::ByteSlice;
 use host::{Given, Seen};
+
+/// The lines of `text`, to give to a mapper.
+pub fn lines(text: impl AsRef<[u8]>) -> MapInput<BString, ()> {
+    let bytes = text.as_ref();
+    let span = |line: &[u8]| {
+        let start = line.as_ptr().addr() - bytes.as_ptr().addr();
+        [start as u32, (start + line.len()) as u32]
+    };
+    let spans = bytes.lines().flat_map(span).collect();
+    MapInput(Given::rows(Batch { bytes: bytes.into(), spans, width: 1 }), Rows::new())
+}
+
+/// Keys and values, to give to a mapper.
+pub fn rows<A: Emit, B: Emit>(
+    rows: impl IntoIterator<Item = (A, B)>,
+) -> MapInput<A::Owned, B::Owned> {
+    MapInput(Given::rows(batch(rows)), Rows::new())
+}
+
+/// Keys with their values, to give in this order to a reducer or a combiner.
+pub fn groups<A: Emit, B: Emit>(
+    groups: impl IntoIterator<Item = (A, impl IntoIterator<Item = B>)>,
+) -> ReduceInput<A::Owned, B::Owned> {
+    // Each value is a piece of its own, as if every key were too large for memory.
+    let groups = groups.into_iter().map(|(key, values)| {
+        (batch([(key, ())]), values.into_iter().map(|value| batch([((), value)])).collect())
+    });
+    ReduceInput(Given::groups(groups), Groups::new())
+}
+
+/// The input of one map task.
+pub struct MapInput<K, V>(Given, Rows<K, V>);
+
+impl<K: Fields, V: Fields> MapInput<K, V> {
+    /// Runs what [`Data::map`](crate::Data::map) takes.
+    pub fn map<K2: Fields, V2: Fields, R: Outcome>(
+        self,
+        mapper: impl FnMut(Row<'_, K, V>, &mut Out<K2, V2>) -> R,
+    ) -> Run<K2, V2> {
+        self.map_task(|rows, out| rows.each(out, mapper))
+    }
+
+    /// Runs what [`Data::for_each`](crate::Data::for_each) takes.
+    pub fn for_each<R: Outcome>(
+        self,
+        mut visit: impl FnMut(Row<'_, K, V>) -> R,
+    ) -> Run<BString, ()> {
+        self.map(|row, _| visit(row))
+    }
+
+    /// Runs what [`Data::map_task`](crate::Data::map_task) takes. Panics if it returns an error.
+    pub fn map_task<K2: Fields, V2: Fields, R: Outcome>(
+        self,
+        task: impl FnOnce(Rows<K, V>, &mut Out<K2, V2>) -> R,
+    ) -> Run<K2, V2> {
+        run(self.0, |out| task(self.1, out))
+    }
+}
+
+/// The input of one reduce task.
+pub struct ReduceInput<K, V>(Given, Groups<K, V>);
+
+impl<K: Fields, V: Fields> ReduceInput<K, V> {
+    /// Runs what [`Data::reduce`](crate::Data::reduce) takes. Panics if it returns an error.
+    pub fn reduce<K2: Fields, V2: Fields, R: Outcome>(
+        self,
+        reducer: impl FnMut(K::View<'_>, Values<'_, V>, &mut Out<K2, V2>) -> R,
+    ) -> Run<K2, V2> {
+        self.reduce_task(|groups, out| groups.each(out, reducer))
+    }
+
+    /// Likewise for [`Data::reduce_task`](crate::Data::reduce_task).
+    pub fn reduce_task<K2: Fields, V2: Fields>(
+        self,
+        task: impl FnOnce(Groups<K, V>, &mut Out<K2, V2>) -> Result<()>,
+    ) -> Run<K2, V2> {
+        run(self.0, |out| task(self.1, out))
+    }
+}
 
 /// What a task did.
 pub struct Run<K: Fields, V: Fields> {
@@ -47,50 +126,6 @@ impl<K: Fields, V: Fields> Run<K, V> {
     pub fn output<K2: Fields, V2: Fields>(&self, name: &str) -> Vec<OwnedRow<K2, V2>> {
         rows_of::<K2, V2>(&self.seen, Some(name))
     }
-}
-
-/// Runs `mapper` on each line of `text`.
-pub fn map_lines<K: Fields, V: Fields, R: Outcome>(
-    text: impl AsRef<[u8]>,
-    mapper: impl FnMut(Text<'_>, &mut Out<K, V>) -> R,
-) -> Run<K, V> {
-    lines_task(text, |lines, out| lines.each(out, mapper))
-}
-
-/// Runs what [`Data::map_task`](crate::Data::map_task) takes on the lines of `text`.
-pub fn lines_task<K: Fields, V: Fields, R: Outcome>(
-    text: impl AsRef<[u8]>,
-    task: impl FnOnce(Rows<BString, ()>, &mut Out<K, V>) -> R,
-) -> Run<K, V> {
-    let bytes = text.as_ref();
-    let span = |line: &[u8]| {
-        let start = line.as_ptr().addr() - bytes.as_ptr().addr();
-        [start as u32, (start + line.len()) as u32]
-    };
-    let lines =
-        Batch { bytes: bytes.into(), spans: bytes.lines().flat_map(span).collect(), width: 1 };
-    run(Given::rows(lines), |out| task(Rows::new(), out))
-}
-
-/// Runs `mapper` on each of `rows`.
-pub fn map<A: Emit, B: Emit, K: Fields, V: Fields, R: Outcome>(
-    rows: impl IntoIterator<Item = (A, B)>,
-    mapper: impl FnMut(Row<'_, A::Owned, B::Owned>, &mut Out<K, V>) -> R,
-) -> Run<K, V> {
-    run(Given::rows(batch(rows)), |out| Rows::<A::Owned, B::Owned>::new().each(out, mapper))
-}
-
-/// Runs a reducer or a combiner on each key and its values, in the order given.
-/// Panics if it returns an error.
-pub fn reduce<A: Emit, B: Emit, K: Fields, V: Fields, R: Outcome>(
-    groups: impl IntoIterator<Item = (A, impl IntoIterator<Item = B>)>,
-    reducer: impl FnMut(<A::Owned as Fields>::View<'_>, Values<'_, B::Owned>, &mut Out<K, V>) -> R,
-) -> Run<K, V> {
-    // Each value is a piece of its own, as if every key were too large for memory.
-    let pieces = |values: _| IntoIterator::into_iter(values).map(|value: B| batch([((), value)]));
-    let groups =
-        groups.into_iter().map(|(key, values)| (batch([(key, ())]), pieces(values).collect()));
-    run(Given::groups(groups), |out| Groups::<A::Owned, B::Owned>::new().each(out, reducer))
 }
 
 /// A named output to pass to the function under test. [`Run::output`] gives its rows.
