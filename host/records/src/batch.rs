@@ -53,6 +53,12 @@ impl Batch {
         self.write_field(|bytes| bytes.extend_from_slice(field));
     }
 
+    /// Adds an `int` or `float` field, given its bits.
+    #[inline]
+    pub(crate) fn push_number(&mut self, bits: u64) {
+        self.write_field(|bytes| bytes.extend_from_slice(&bits.to_le_bytes()));
+    }
+
     /// Adds whatever `write` appends as one field.
     #[inline]
     pub fn write_field<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {

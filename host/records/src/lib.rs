@@ -3,9 +3,11 @@
 mod batch;
 mod blob;
 mod groups;
+mod json;
 mod pairs;
 mod print;
 pub mod read;
+mod scan;
 pub mod varint;
 pub mod write;
 

@@ -2,7 +2,7 @@
 
 use mr_plan::{Failure, Kind, Result};
 
-use crate::{Row, number};
+use crate::{Row, json, number};
 
 /// Appends a field: numbers in the shortest form that reads back the same, MessagePack as JSON,
 /// and everything else as it is.
@@ -31,8 +31,7 @@ pub fn print_row(kinds: &[Kind], row: Row) -> Vec<u8> {
 }
 
 fn print_msgpack(field: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    let mut from = rmp_serde::Deserializer::from_read_ref(field);
-    serde_transcode::transcode(&mut from, &mut serde_json::Serializer::new(out)).map_err(|error| {
+    json::from_msgpack(field, out).map_err(|error| {
         Failure::job(format!("a MessagePack field cannot be shown as JSON: {error}"))
             .hint("--output-format pairs keeps it as it is")
     })

@@ -7,8 +7,13 @@ use super::{
     rows::find_fields,
 };
 use crate::{
-    Batch, Blob, print_field, print_row,
-    read::{Reader, Rows, cells::CellParser, columns::find_columns, stream},
+    Batch, Blob, number, print_field, print_row,
+    read::{
+        Reader, Rows,
+        cells::{Cell, CellParser},
+        columns::find_columns,
+        stream,
+    },
 };
 
 pub struct PairsReader {
@@ -121,13 +126,21 @@ impl Projection {
                         batch.push_field(field);
                         return Ok(());
                     }
-                    self.text.clear();
-                    print_field(stored, field, &mut self.text)?;
-                    self.parser.push(column, &self.text, batch)
+                    let cell = match stored {
+                        Kind::Int => Cell::Int(number(field) as i64),
+                        Kind::Float => Cell::Float(f64::from_bits(number(field))),
+                        Kind::Text | Kind::Bytes => Cell::Text(field),
+                        Kind::Json | Kind::Msgpack => {
+                            self.text.clear();
+                            print_field(stored, field, &mut self.text)?;
+                            self.parser.checked_json(column, &self.text)?
+                        }
+                    };
+                    self.parser.push(column, cell, batch)
                 })
             });
             if let Err(refusal) = pushed {
-                rows.refuse(frame_start, refusal, &print_row(stored_kinds, row));
+                rows.refuse(frame_start, refusal, print_row(stored_kinds, row));
             }
         }
     }

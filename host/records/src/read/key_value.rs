@@ -6,7 +6,7 @@ use memchr::memmem::Finder;
 use mr_plan::{ReadPlan, Result};
 
 use super::{Reader, Rows, lines::Lines};
-use crate::Blob;
+use crate::{Blob, scan};
 
 pub struct KeyValues {
     lines: Lines,
@@ -34,10 +34,14 @@ impl Reader for KeyValues {
         mem::swap(&mut self.line_spans, &mut batch.spans);
         for &[start, end] in self.line_spans.as_chunks().0.iter().filter(|[start, end]| start < end)
         {
-            let line = &batch.bytes[start as usize..end as usize];
+            let (rest, length) = (&batch.bytes[start as usize..], (end - start) as usize);
+            let find = |separator: &Finder| match *separator.needle() {
+                [byte] => scan::find([byte], rest, length),
+                _ => separator.find(&rest[..length]),
+            };
             let (key, gap) = (self.separators.iter())
-                .find_map(|separator| Some((separator.find(line)?, separator.needle().len())))
-                .unwrap_or((line.len(), 0));
+                .find_map(|separator| Some((find(separator)?, separator.needle().len())))
+                .unwrap_or((length, 0));
             batch.spans.extend([start, start + key as u32, start + (key + gap) as u32, end]);
         }
         Ok(more)

@@ -1,20 +1,15 @@
 //! Records that end at LF, CRLF or CR, or else at a delimiter of the user's.
 
-use std::{io::Read, ops::Range};
+use std::ops::Range;
 
-use memchr::{memchr2, memchr2_iter, memmem::Finder};
-use mr_plan::{Failure, FileRef, Place, ReadOptions, Result, limits, show_size};
+use memchr::{memchr2, memmem::Finder};
+use mr_plan::{Place, ReadOptions, Result, limits};
 
-use super::{Reader, Rows, stream};
-use crate::{Batch, Blob};
+use super::{Reader, Rows, chunks::Chunks};
+use crate::{Batch, Blob, scan};
 
 pub struct Lines {
-    file: FileRef,
-    text: stream::Stream,
-    /// Where `carried` starts.
-    offset: u64,
-    /// Bytes that were read but belong to the next batch.
-    carried: Vec<u8>,
+    chunks: Chunks,
     delimiter: Option<Finder<'static>>,
 }
 
@@ -59,59 +54,27 @@ fn certain_delimiter_end(bytes: &[u8], earliest: usize, delimiter: &[u8]) -> Opt
 
 impl Lines {
     pub fn open(blob: &Blob, range: Range<u64>, options: &ReadOptions) -> Result<Self> {
-        let (text, offset) = stream::text(blob, range, options)?;
         let delimiter = options.delimiter.as_ref().map(|bytes| Finder::new(bytes).into_owned());
-        Ok(Self { file: blob.file.clone(), text, offset, carried: Vec::new(), delimiter })
+        Ok(Self { chunks: Chunks::open(blob, range, options)?, delimiter })
     }
 
     /// Fills an empty batch with about `target` bytes of the text, and one span for each record.
     /// Returns the offset of its first byte, or `None` at the end.
     pub fn next_chunk(&mut self, batch: &mut Batch, target: usize) -> Result<Option<u64>> {
-        batch.bytes.append(&mut self.carried);
-        let mut wanted = target;
-        let used = loop {
-            let at_end = fill(&mut self.text, &mut batch.bytes, wanted)?;
-            let used = self.find_records(batch, at_end);
-            let first_length = batch.spans.get(1).map_or(batch.bytes.len(), |&end| end as usize);
-            if first_length > limits::RECORD_BYTES {
-                return Err(too_long().at(self.file.at(Place::Text(self.offset))));
-            }
-            if used > 0 || at_end {
-                break used;
-            }
-            // Doubling keeps the searches for a long record's end linear in all.
-            wanted = batch.bytes.len().min(limits::RECORD_BYTES / 4);
-        };
-        self.carried.extend_from_slice(&batch.bytes[used..]);
-        batch.bytes.truncate(used);
-        self.offset += used as u64;
-        Ok((used > 0).then_some(self.offset - used as u64))
-    }
-
-    /// Adds the span of each whole record, and returns where the last one's terminator ends.
-    fn find_records(&self, batch: &mut Batch, at_end: bool) -> usize {
         let Batch { bytes, spans, .. } = batch;
-        let mut start = 0;
-        if let Some(delimiter) = &self.delimiter {
-            for end in delimiter.find_iter(bytes) {
-                spans.extend([start as u32, end as u32]);
-                start = end + delimiter.needle().len();
-            }
-        } else {
-            // A last CR may be half of a CRLF.
-            let certain = bytes.strip_suffix(b"\r").filter(|_| !at_end).unwrap_or(bytes);
-            for end in memchr2_iter(b'\n', b'\r', certain) {
-                if end >= start {
-                    spans.extend([start as u32, end as u32]);
-                    start = end + if bytes[end..].starts_with(b"\r\n") { 2 } else { 1 };
+        self.chunks.next(bytes, target, |text, at_end| {
+            let whole = match &self.delimiter {
+                Some(delimiter) => find_delimited(text, delimiter, spans),
+                // A last CR may be half of a CRLF.
+                None => {
+                    find_lines(text.strip_suffix(b"\r").filter(|_| !at_end).unwrap_or(text), spans)
                 }
+            };
+            if at_end && whole < text.len() {
+                spans.extend([whole as u32, text.len() as u32]);
             }
-        }
-        if at_end && start < bytes.len() {
-            spans.extend([start as u32, bytes.len() as u32]);
-            start = bytes.len();
-        }
-        start
+            if at_end { text.len() } else { whole }
+        })
     }
 }
 
@@ -123,26 +86,25 @@ impl Reader for Lines {
     }
 }
 
-/// Appends up to `wanted` bytes. True if the stream has ended.
-pub fn fill(stream: &mut dyn Read, bytes: &mut Vec<u8>, wanted: usize) -> Result<bool> {
-    let mut filled = bytes.len();
-    bytes.resize(filled + wanted, 0);
-    while filled < bytes.len() {
-        match stream.read(&mut bytes[filled..])? {
-            0 => {
-                bytes.truncate(filled);
-                return Ok(true);
+/// Adds the span of each whole line, and returns where the last one's terminator ends.
+fn find_lines(text: &[u8], spans: &mut Vec<u32>) -> usize {
+    let mut start = 0;
+    for (at, block) in scan::blocks(text) {
+        for end in scan::ones(block.find(*b"\n\r")).map(|bit| at + bit) {
+            if end >= start {
+                spans.extend_from_slice(&[start as u32, end as u32]);
+                start = end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 };
             }
-            length => filled += length,
         }
     }
-    Ok(false)
+    start
 }
 
-pub fn too_long() -> Failure {
-    let limit = show_size(limits::RECORD_BYTES as u64);
-    Failure::job(format!("a record is longer than the limit of {limit}"))
-        .hint("if its records end in something other than a line break, give --delimiter")
+fn find_delimited(text: &[u8], delimiter: &Finder, spans: &mut Vec<u32>) -> usize {
+    delimiter.find_iter(text).fold(0, |start, end| {
+        spans.extend([start as u32, end as u32]);
+        end + delimiter.needle().len()
+    })
 }
 
 #[cfg(test)]

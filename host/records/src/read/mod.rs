@@ -4,20 +4,29 @@
 //! never has to guess where a record starts, and reads nothing of its neighbours.
 
 pub(crate) mod cells;
+mod chunks;
 pub(crate) mod columns;
+pub(crate) mod csv;
+mod detect;
 mod files;
+mod json_lines;
 mod key_value;
 mod lines;
 mod locate;
+mod numbers;
+mod parquet;
 mod rows;
 pub(crate) mod stream;
 #[cfg(test)]
 pub(crate) mod testing;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
-use mr_plan::{Failure, InputFormat, Place, Probed, ReadPlan, Result, Split};
+use mr_plan::{Failure, FileRef, InputFormat, Place, Probed, ReadPlan, Result, Split};
 
+use self::detect::format_of;
 pub use self::{locate::locate, rows::Rows};
 use crate::{Blob, pairs};
 
@@ -39,11 +48,20 @@ pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Box<dyn R
             _ if blob.file.len == 0 => Box::new(Empty),
             InputFormat::Lines => Box::new(lines::Lines::open(blob, range, &plan.options)?),
             InputFormat::KeyValue => Box::new(key_value::KeyValues::open(blob, range, plan)?),
+            format @ (InputFormat::Csv | InputFormat::Tsv | InputFormat::Table) => {
+                match csv::Header::find(blob, format, plan)? {
+                    Some(header) => Box::new(csv::Csv::open(blob, range, plan, header)?),
+                    None => Box::new(Empty),
+                }
+            }
+            InputFormat::JsonLines => Box::new(json_lines::JsonLines::open(blob, range, plan)?),
+            _ if stream::start(blob, 1)?.is_empty() => Box::new(Empty),
+            InputFormat::Parquet => Box::new(parquet::Parquet::open(blob, range, plan)?),
             InputFormat::Pairs => Box::new(pairs::PairsReader::open(blob, range, plan)?),
-            format => return Err(Failure::usage(format!("format `{format}` cannot be read"))),
         })
     };
-    open().map_err(|failure| failure.at(blob.file.at(Place::File)))
+    let reader = open().map_err(|failure| failure.at(blob.file.at(Place::File)))?;
+    Ok(Box::new(Named { reader, file: blob.file.clone() }))
 }
 
 /// Cuts `range`, which is the whole file or a split of it, about every `size` bytes.
@@ -68,19 +86,44 @@ pub fn probe(blob: &Blob, range: Range<u64>, plan: &ReadPlan, size: u64) -> Resu
 
 /// How to cut this file, or why it cannot be cut.
 fn cutter<'a>(blob: &'a Blob, plan: &'a ReadPlan) -> Result<Result<Cutter<'a>, String>> {
-    let options = &plan.options;
-    Ok(Ok(match (format_of(blob, plan)?, stream::obstacle(blob, options)?) {
-        (InputFormat::Ranges, _) => Box::new(|_, target| Ok(target)),
-        (InputFormat::Files, _) => return Ok(Err("each file is one row".into())),
-        (_, Some(obstacle)) => return Ok(Err(obstacle)),
-        (InputFormat::Pairs, _) => Box::new(|from, target| pairs::cut(blob, from, target)),
-        (_, None) => Box::new(|_, target| lines::cut(blob, target, options)),
+    let (format, options) = (format_of(blob, plan)?, &plan.options);
+    let obstacle = match format {
+        InputFormat::Ranges => None,
+        InputFormat::Files => Some("each file is one row".into()),
+        InputFormat::Pairs | InputFormat::Parquet => stream::obstacle(blob, &<_>::default())?,
+        _ => stream::obstacle(blob, options)?,
+    };
+    if let Some(obstacle) = obstacle {
+        return Ok(Err(obstacle));
+    }
+    let anywhere = Box::new(|_, target| Ok(target));
+    Ok(Ok(match format {
+        InputFormat::Ranges | InputFormat::Files => anywhere,
+        _ if blob.file.len == 0 => anywhere,
+        InputFormat::Lines | InputFormat::KeyValue | InputFormat::JsonLines => {
+            Box::new(|_, target| lines::cut(blob, target, options))
+        }
+        InputFormat::Csv | InputFormat::Tsv | InputFormat::Table => {
+            match csv::Header::find(blob, format, plan)? {
+                Some(header) => Box::new(move |from, target| csv::cut(blob, &header, from, target)),
+                None => anywhere,
+            }
+        }
+        InputFormat::Parquet => parquet::cutter(blob)?,
+        InputFormat::Pairs => Box::new(|from, target| pairs::cut(blob, from, target)),
     }))
 }
 
-/// The plan's format, with `table` resolved for this file.
-fn format_of(_blob: &Blob, plan: &ReadPlan) -> Result<InputFormat> {
-    Ok(plan.format)
+/// Says which file a reader's failures are about.
+struct Named {
+    reader: Box<dyn Reader>,
+    file: FileRef,
+}
+
+impl Reader for Named {
+    fn read(&mut self, rows: &mut Rows) -> Result<bool> {
+        self.reader.read(rows).map_err(|failure| failure.at(self.file.at(Place::File)))
+    }
 }
 
 struct Empty;

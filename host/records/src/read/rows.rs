@@ -17,6 +17,7 @@ pub struct Rows {
     /// Otherwise, the position of each row.
     positions: Vec<u64>,
     refused: Vec<(u64, Reject)>,
+    refused_bytes: usize,
 }
 
 impl Rows {
@@ -29,6 +30,7 @@ impl Rows {
             base: 0,
             positions: Vec::new(),
             refused: Vec::new(),
+            refused_bytes: 0,
         }
     }
 
@@ -36,7 +38,7 @@ impl Rows {
         self.batch.clear();
         self.positions.clear();
         self.refused.clear();
-        self.missing = 0;
+        (self.refused_bytes, self.missing) = (0, 0);
     }
 
     pub fn place(&self, row: usize) -> Place {
@@ -56,30 +58,39 @@ impl Rows {
         (self.place, self.base) = (place, base);
     }
 
-    /// Adds the fields that `push` adds as the row at `position`, or none of them.
+    /// For a reader whose rows may take far more memory than their input.
     #[inline]
+    pub(crate) fn is_full(&self) -> bool {
+        self.batch.size() + self.refused_bytes >= self.target
+    }
+
+    /// Adds the fields that `push` adds as the row at `position`, or none of them.
+    #[inline(always)]
     pub(crate) fn push_row(
         &mut self,
         position: u64,
         push: impl FnOnce(&mut Batch) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
-        let spans = self.batch.spans.len();
+        let (bytes, spans) = (self.batch.bytes.len(), self.batch.spans.len());
         let pushed = push(&mut self.batch);
-        match pushed {
-            Ok(()) => self.positions.push(position),
-            Err(_) => self.batch.spans.truncate(spans),
+        if pushed.is_ok() {
+            self.positions.push(position);
+        } else {
+            self.batch.bytes.truncate(bytes);
+            self.batch.spans.truncate(spans);
         }
         pushed
     }
 
     #[cold]
-    pub(crate) fn refuse(&mut self, position: u64, refusal: Refusal, row: &[u8]) {
+    pub(crate) fn refuse(&mut self, position: u64, refusal: Refusal, row: Vec<u8>) {
         match refusal {
             Refusal::Missing => self.missing += 1,
             Refusal::Bad(failure) => {
                 let (reason, hint) = (failure.message.clone(), failure.hint.clone());
-                self.refused
-                    .push((position, Reject { origin: None, reason, hint, row: row.into() }));
+                let reject = Reject { origin: None, reason, hint, row };
+                self.refused_bytes += reject.bytes();
+                self.refused.push((position, reject));
             }
         }
     }

@@ -32,6 +32,13 @@ pub fn decompressed(blob: &Blob, range: Range<u64>) -> Result<Stream> {
     })
 }
 
+/// The first `length` bytes of what the file holds, or all if there are fewer.
+pub fn start(blob: &Blob, length: u64) -> Result<Vec<u8>> {
+    let mut start = Vec::new();
+    decompressed(blob, 0..blob.file.len)?.take(length).read_to_end(&mut start)?;
+    Ok(start)
+}
+
 /// The text in `range`, and the offset of its first byte.
 pub fn text(blob: &Blob, range: Range<u64>, options: &ReadOptions) -> Result<(Stream, u64)> {
     let start = range.start;
@@ -70,7 +77,7 @@ fn encoding_of(head: &[u8], options: &ReadOptions) -> Result<(&'static Encoding,
 
 /// Goes by content, so that stdin and odd names work. A name that promises compression counts
 /// too, so that a damaged file is an error and not garbage.
-fn compression_of(blob: &Blob) -> Result<Option<Compression>> {
+pub fn compression_of(blob: &Blob) -> Result<Option<Compression>> {
     let name = blob.file.name.to_ascii_lowercase();
     Ok(match blob.read_vec(0, 10)?.as_slice() {
         [] => None,

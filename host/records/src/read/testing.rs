@@ -1,9 +1,14 @@
 //! Runs one case through every way of splitting and batching a file.
 
-use mr_plan::{Column, InputFormat, Kind, Place, Probed, ReadOptions, ReadPlan, Reject, Result};
+use std::io::{Read as _, Seek};
+
+use mr_plan::{
+    Cause, Column, Compression, Failure, Heading, InputFormat, Kind, OutputFormat, Place, Probed,
+    ReadOptions, ReadPlan, Reject, Result, WriteOptions,
+};
 
 use super::{Rows, open, probe};
-use crate::{Blob, print_field};
+use crate::{Batch, Blob, print_field, write};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Read {
@@ -23,6 +28,51 @@ pub fn plan(format: InputFormat, named: &[(&str, Kind)]) -> ReadPlan {
         }
     };
     ReadPlan { format, columns, options: ReadOptions::default() }
+}
+
+/// A plan for columns with no names.
+pub fn by_position(format: InputFormat, kinds: &[Kind]) -> ReadPlan {
+    ReadPlan { format, ..ReadPlan::pairs(kinds) }
+}
+
+/// What the user is told: the place, the message and the hint.
+pub fn said(failure: &Failure) -> String {
+    assert_ne!(failure.cause, Cause::System, "{failure}");
+    format!("{failure}; {}", failure.hint.as_deref().unwrap_or_default())
+}
+
+#[track_caller]
+pub fn assert_fails(result: Result<Read>, expected: &str) {
+    let said = said(&result.unwrap_err());
+    assert!(said.contains(expected), "{said}");
+}
+
+pub fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes).collect()
+}
+
+pub fn compressed(codec: Compression, content: &[u8]) -> Vec<u8> {
+    let format = OutputFormat::Raw;
+    let mut rows = Batch::new(1);
+    rows.push_field(content);
+    let options = WriteOptions { format, compression: Some(codec), separator: None };
+    written(&options, &[("content", Kind::Bytes)], &rows).unwrap()
+}
+
+pub fn written(options: &WriteOptions, columns: &[(&str, Kind)], rows: &Batch) -> Result<Vec<u8>> {
+    let mut file = tempfile::tempfile()?;
+    let mut writer =
+        write::create(Box::new(file.try_clone()?), options, &headings(columns), false)?;
+    writer.write(rows.view())?;
+    writer.finish()?;
+    let mut content = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut content)?;
+    Ok(content)
+}
+
+pub fn headings(columns: &[(&str, Kind)]) -> Vec<Heading> {
+    columns.iter().map(|&(name, kind)| Heading { name: name.into(), kind }).collect()
 }
 
 /// Reads `content` at every split size, asserts that they agree, and returns the result.
@@ -72,6 +122,23 @@ pub fn read(blob: &Blob, plan: &ReadPlan, split_size: u64, target: usize) -> Res
 }
 
 impl Read {
+    /// What the user is told about each bad row.
+    fn complaints(&self) -> Vec<String> {
+        let complaint = |Reject { origin, reason, hint, .. }: &Reject| {
+            let (origin, hint) = (origin.as_ref().unwrap(), hint.as_deref().unwrap_or_default());
+            format!("{origin}: {reason}; {hint}")
+        };
+        self.rejects.iter().map(complaint).collect()
+    }
+
+    /// Asserts that there is one bad row for each of `expected`, which is part of its complaint.
+    #[track_caller]
+    pub fn assert_rejects(&self, expected: &[&str]) {
+        let complaints = self.complaints();
+        let fits = complaints.iter().zip(expected).all(|(said, part)| said.contains(part));
+        assert!(fits && complaints.len() == expected.len(), "{complaints:#?}");
+    }
+
     pub fn text(&self) -> Vec<&str> {
         self.rows.iter().map(|row| str::from_utf8(row).unwrap()).collect()
     }

@@ -1,7 +1,13 @@
 //! Rows to files.
 
+mod checked;
 mod compress;
+mod csv;
+mod json_lines;
+mod parquet;
 mod raw;
+#[cfg(test)]
+mod tests;
 mod text;
 
 use std::io::Write;
@@ -37,7 +43,7 @@ pub fn create(
     sink: Sink,
     options: &WriteOptions,
     headings: &[Heading],
-    _continues: bool,
+    continues: bool,
 ) -> Result<Box<dyn Writer>> {
     match options.format {
         OutputFormat::Text => {
@@ -47,7 +53,21 @@ pub fn create(
         OutputFormat::Pairs => {
             encoded(sink, options, headings, |out| Ok(PairsEncoder::new(headings, out)))
         }
-        format => Err(Failure::usage(format!("format `{format}` cannot be written"))),
+        OutputFormat::Csv => encoded(sink, options, headings, |out| {
+            let csv = csv::Csv::new(headings, options)?;
+            if !continues {
+                csv.header(out);
+            }
+            Ok(csv)
+        }),
+        OutputFormat::JsonLines => {
+            encoded(sink, options, headings, |_| Ok(json_lines::JsonLines::new(headings)))
+        }
+        OutputFormat::Parquet if continues => {
+            Err(Failure::usage("several Parquet files cannot follow each other in one stream")
+                .hint("give --output DIR"))
+        }
+        OutputFormat::Parquet => Ok(Box::new(parquet::Parquet::new(sink, options, headings)?)),
     }
 }
 
@@ -67,11 +87,9 @@ impl<E: Encoder> Writer for Encoded<E> {
     fn write(&mut self, rows: BatchView) -> Result<()> {
         const WRITE_BYTES: usize = 256 << 10;
         for row in rows.rows() {
-            self.encoder.row(row, &mut self.buffer).map_err(|mut failure| {
-                let kinds: Vec<_> = self.headings.iter().map(|heading| heading.kind).collect();
-                failure.row = Some(print_row(&kinds, row));
-                failure
-            })?;
+            self.encoder
+                .row(row, &mut self.buffer)
+                .map_err(|failure| showing_row(failure, &self.headings, row))?;
             if self.buffer.len() >= WRITE_BYTES {
                 self.sink.write_all(&self.buffer)?;
                 self.buffer.clear();
@@ -85,4 +103,11 @@ impl<E: Encoder> Writer for Encoded<E> {
         self.sink.write_all(&self.buffer)?;
         Ok(self.sink.finish()?)
     }
+}
+
+#[cold]
+fn showing_row(mut failure: Failure, headings: &[Heading], row: Row) -> Failure {
+    let kinds: Vec<_> = headings.iter().map(|heading| heading.kind).collect();
+    failure.row = Some(print_row(&kinds, row));
+    failure
 }

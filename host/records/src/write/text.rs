@@ -2,7 +2,7 @@ use memchr::{memchr2, memmem::Finder};
 use mr_plan::{Failure, Heading, Kind, Result, WriteOptions};
 
 use super::Encoder;
-use crate::{Row, print_field};
+use crate::{Row, print_field, scan};
 
 /// A line for each row, its fields between separators. There is no escaping, so a row that would
 /// not read back as itself is refused.
@@ -18,26 +18,45 @@ impl Text {
             separator: Finder::new(options.separator.as_deref().unwrap_or(b"\t")).into_owned(),
         }
     }
+
+    /// Checks the field of `length` bytes that `written` starts with.
+    fn check(&self, written: &[u8], length: usize, is_last: bool) -> Result<()> {
+        if memchr2(b'\n', b'\r', &written[..length]).is_some() {
+            return Err(cannot_hold("a line break"));
+        }
+        if !is_last && self.separator.find(written) != Some(length) {
+            return Err(cannot_hold("the separator"));
+        }
+        Ok(())
+    }
 }
 
 impl Encoder for Text {
     #[inline]
     fn row(&mut self, row: Row, out: &mut Vec<u8>) -> Result<()> {
-        for (index, (&kind, field)) in self.kinds.iter().zip(row.fields()).enumerate() {
-            let start = out.len();
-            print_field(kind, field, out)?;
-            let length = out.len() - start;
-            if !kind.is_number() && memchr2(b'\n', b'\r', &out[start..]).is_some() {
-                return Err(cannot_hold("a line break"));
-            }
-            if index + 1 < self.kinds.len() {
-                out.extend_from_slice(self.separator.needle());
-                if self.separator.find(&out[start..]) != Some(length) {
-                    return Err(cannot_hold("the separator"));
+        let separator = self.separator.needle();
+        let suspects = [b'\n', b'\r', separator[0]];
+        for (index, &kind) in self.kinds.iter().enumerate() {
+            let (start, (length, rest)) = (out.len(), row.field_and_rest(index));
+            print_field(kind, &rest[..length], out)?;
+            let is_safe = match kind {
+                Kind::Text | Kind::Bytes | Kind::Json => {
+                    scan::find(suspects, rest, length).is_none()
                 }
+                // No number has a tab in it.
+                Kind::Int | Kind::Float => separator[0] == b'\t',
+                Kind::Msgpack => false,
+            };
+            let (printed, is_last) = (out.len() - start, index + 1 == self.kinds.len());
+            match *separator {
+                _ if is_last => out.push(b'\n'),
+                [byte] => out.push(byte),
+                _ => out.extend_from_slice(separator),
+            }
+            if !is_safe {
+                self.check(&out[start..], printed, is_last)?;
             }
         }
-        out.push(b'\n');
         Ok(())
     }
 }

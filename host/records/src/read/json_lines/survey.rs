@@ -1,0 +1,104 @@
+//! Looks at a file's first lines for mistakes that would otherwise spoil every row.
+
+use std::io::Read;
+
+use mr_plan::{Failure, Kind, ReadPlan, Result};
+
+use super::{is_whole_line, object::Object};
+use crate::{
+    Batch, Blob, json,
+    read::{
+        columns::{find_columns, unknown_column},
+        lines::Lines,
+        stream,
+    },
+};
+
+/// A column has to be in some line that starts within this many bytes.
+const SURVEY_BYTES: u64 = 1 << 20;
+const STEP_BYTES: usize = 4096;
+
+/// The name of the member that each column reads. A column with no name goes by its position in
+/// the first object, as later ones may have another order.
+pub fn member_names(blob: &Blob, plan: &ReadPlan) -> Result<Vec<String>> {
+    refuse_array(blob, plan)?;
+    if is_whole_line(plan) {
+        return Ok(Vec::new());
+    }
+    let mut survey = Survey { plan, names: Vec::new(), unseen: Vec::new(), seen: Vec::new() };
+    let mut lines = Lines::open(blob, 0..blob.file.len, &plan.options)?;
+    let mut chunk = Batch::new(1);
+    while (survey.names.is_empty() || !survey.unseen.is_empty())
+        && let Some(base) = lines.next_chunk(&mut chunk, STEP_BYTES)?
+        && (base < SURVEY_BYTES || survey.names.is_empty())
+    {
+        chunk.view().rows().try_for_each(|line| survey.look_at(line.field(0)))?;
+        chunk.clear();
+    }
+    survey.finish()
+}
+
+struct Survey<'a> {
+    plan: &'a ReadPlan,
+    /// Empty until the first object.
+    names: Vec<String>,
+    /// The columns that must be seen and have not been.
+    unseen: Vec<usize>,
+    /// Names to suggest instead.
+    seen: Vec<String>,
+}
+
+impl Survey<'_> {
+    fn look_at(&mut self, line: &[u8]) -> Result<()> {
+        const SUGGESTIONS: usize = 200;
+        let mut object = Object::default();
+        if !str::from_utf8(line).is_ok_and(|line| object.parse(line).is_ok()) {
+            return Ok(());
+        }
+        if self.names.is_empty() {
+            self.start(&object)?;
+        }
+        self.unseen.retain(|&column| matches!(object.get(&self.names[column]), Ok(None)));
+        for name in object.names() {
+            if self.seen.len() < SUGGESTIONS && !self.seen.iter().any(|seen| seen == name) {
+                self.seen.push(name.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, first: &Object) -> Result<()> {
+        let (columns, members) = (&self.plan.columns, first.names().collect::<Vec<_>>());
+        let given: Option<_> = columns.iter().map(|column| column.name.clone()).collect();
+        self.names = match given {
+            Some(names) => names,
+            None => find_columns(columns, &members)?.iter().map(|&at| members[at].into()).collect(),
+        };
+        if !self.plan.options.missing.iter().any(|mark| mark == "null") {
+            let has_no_null = |&at: &usize| !matches!(columns[at].kind, Kind::Json | Kind::Msgpack);
+            self.unseen = (0..columns.len()).filter(has_no_null).collect();
+        }
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Vec<String>> {
+        let Some(&column) = self.unseen.first() else { return Ok(self.names) };
+        let failure = unknown_column(&self.names[column], self.seen.iter().map(String::as_str));
+        let suggestion = failure.hint.clone().unwrap_or_default();
+        Err(failure.hint(format!("{suggestion} (if it is only rare, give --missing null)")))
+    }
+}
+
+/// A line that is an array is a row, but only for a job that reads whole lines.
+fn refuse_array(blob: &Blob, plan: &ReadPlan) -> Result<()> {
+    let (mut start, (text, _)) = (Vec::new(), stream::text(blob, 0..blob.file.len, &plan.options)?);
+    text.take(STEP_BYTES as u64).read_to_end(&mut start)?;
+    let start = start.trim_ascii_start();
+    let first_line_is_unfinished = memchr::memchr2(b'\n', b'\r', start)
+        .is_some_and(|end| json::validated(&start[..end]).is_err_and(|error| error.is_eof()));
+    if start.starts_with(b"[") && (first_line_is_unfinished || !is_whole_line(plan)) {
+        return Err(Failure::job("this is a JSON array, not an object on each line")
+            .hint("convert it with: jq -c '.[]'"));
+    }
+    Ok(())
+}

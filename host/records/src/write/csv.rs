@@ -1,0 +1,78 @@
+use mr_plan::{Failure, Heading, Kind, Result, WriteOptions};
+
+use super::Encoder;
+use crate::{
+    Row, print_field,
+    read::csv::{may_be_header, single_byte},
+};
+
+/// RFC 4180 with LF line ends. It quotes what needs it, and what the reader would take for layout.
+pub struct Csv {
+    kinds: Vec<Kind>,
+    names: Vec<String>,
+    rules: csv_core::Writer,
+}
+
+impl Csv {
+    pub fn new(headings: &[Heading], options: &WriteOptions) -> Result<Self> {
+        let separator = options.separator.as_deref().unwrap_or(b",");
+        let separator = single_byte("the output separator", separator)?;
+        if b"\n\r".contains(&separator) {
+            return Err(Failure::usage("for CSV, the output separator cannot be a line end"));
+        }
+        Ok(Self {
+            kinds: headings.iter().map(|heading| heading.kind).collect(),
+            names: headings.iter().map(|heading| heading.name.clone()).collect(),
+            rules: csv_core::WriterBuilder::new().delimiter(separator).build(),
+        })
+    }
+
+    /// Names that are not plain are quoted, so that they cannot mislead the search for the header.
+    pub fn header(&self, out: &mut Vec<u8>) {
+        for name in &self.names {
+            let start = out.len();
+            out.extend(name.as_bytes());
+            let is_plain = name.trim() == name && !name.contains([',', ';', '\t', '|', '\u{feff}']);
+            self.end_cell(start, name.is_empty() || !is_plain, out);
+        }
+        end_row(out);
+    }
+
+    /// Quotes the cell at `out[start..]` where that is needed, and adds a separator.
+    #[inline]
+    fn end_cell(&self, start: usize, must_quote: bool, out: &mut Vec<u8>) {
+        if must_quote || self.rules.should_quote(&out[start..]) {
+            let cell = out.split_off(start);
+            out.resize(start + 1 + 2 * cell.len(), b'"');
+            let (_, _, length) = csv_core::quote(&cell, &mut out[start + 1..], b'"', b'"', true);
+            out.truncate(start + 1 + length);
+            out.push(b'"');
+        }
+        out.push(self.rules.get_delimiter());
+    }
+
+    /// Whether a row that starts with `cell` might be read as an empty row or as a header.
+    #[inline]
+    fn looks_like_layout(&self, cell: &[u8]) -> bool {
+        let bare = cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).trim_ascii();
+        bare.is_empty() || may_be_header(bare, &self.names)
+    }
+}
+
+impl Encoder for Csv {
+    #[inline]
+    fn row(&mut self, row: Row, out: &mut Vec<u8>) -> Result<()> {
+        for (index, (&kind, field)) in self.kinds.iter().zip(row.fields()).enumerate() {
+            let start = out.len();
+            print_field(kind, field, out)?;
+            self.end_cell(start, index == 0 && self.looks_like_layout(&out[start..]), out);
+        }
+        end_row(out);
+        Ok(())
+    }
+}
+
+fn end_row(out: &mut Vec<u8>) {
+    out.pop();
+    out.push(b'\n');
+}
