@@ -48,15 +48,15 @@ impl Batch {
         self.bytes.len() + size_of_val(self.spans.as_slice())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_field(&mut self, field: &[u8]) {
         self.write_field(|bytes| bytes.extend_from_slice(field));
     }
 
     /// Adds an `int` or `float` field, given its bits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_number(&mut self, bits: u64) {
-        self.write_field(|bytes| bytes.extend_from_slice(&bits.to_le_bytes()));
+        self.push_field(&bits.to_le_bytes());
     }
 
     /// Adds whatever `write` appends as one field.

@@ -51,19 +51,14 @@ impl CellParser {
     }
 
     /// Adds `cell` to the batch as the mapper's `column`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, column: usize, cell: Cell, batch: &mut Batch) -> Result<(), Refusal> {
         let has_no_marks = self.options.missing.is_empty();
         match (self.kind(column), cell) {
             (Kind::Text | Kind::Bytes, Cell::Text(text)) => batch.push_field(text),
             (Kind::Int, Cell::Int(value)) if has_no_marks => batch.push_number(value as u64),
             (Kind::Float, Cell::Float(value)) if has_no_marks => batch.push_number(value.to_bits()),
-            (Kind::Int | Kind::Float, _) => batch.push_number(self.number(column, cell)?),
-            (Kind::Text | Kind::Bytes, _) => {
-                batch.write_field(|out| self.text(column, cell, out))?
-            }
-            (Kind::Json, _) => batch.write_field(|out| self.json(column, cell, out))?,
-            (Kind::Msgpack, _) => batch.write_field(|out| self.msgpack(column, cell, out))?,
+            _ => self.convert(column, cell, batch)?,
         }
         Ok(())
     }
@@ -102,6 +97,16 @@ impl CellParser {
             [] => format!("{label} is empty, which is not {expected}"),
             _ => format!("{label} holds `{}`, which is not {expected}", excerpt(cell)),
         })
+    }
+
+    fn convert(&self, column: usize, cell: Cell, batch: &mut Batch) -> Result<(), Refusal> {
+        match self.kind(column) {
+            Kind::Int | Kind::Float => batch.push_number(self.number(column, cell)?),
+            Kind::Text | Kind::Bytes => batch.write_field(|out| self.text(column, cell, out))?,
+            Kind::Json => batch.write_field(|out| self.json(column, cell, out))?,
+            Kind::Msgpack => batch.write_field(|out| self.msgpack(column, cell, out))?,
+        }
+        Ok(())
     }
 
     #[inline]

@@ -103,6 +103,8 @@ impl Content {
     #[inline(always)]
     pub fn of(text: &[u8], cell: Range<usize>, trims: bool) -> Self {
         match text[cell.clone()] {
+            // Both a space and a quote come before `#`.
+            [(b'#'..), .., (b'#'..)] => Self::Span(cell),
             [QUOTE, .., QUOTE] => Self::unquote(text, cell),
             [QUOTE | b' ', ..] | [.., b' '] => Self::of_spaced(text, cell, trims),
             _ => Self::Span(cell),

@@ -113,12 +113,14 @@ impl<T: Stored> Column for Typed<T> {
 }
 
 impl Stored for BoolType {
+    #[inline]
     fn cell<'a>(&value: &'a bool, _: Read, _: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         Some(Cell::Json(if value { b"true" } else { b"false" }))
     }
 }
 
 impl Stored for Int32Type {
+    #[inline]
     fn cell<'a>(&value: &i32, (meaning, _): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         let value = if meaning == Meaning::Unsigned { (value as u32).into() } else { value.into() };
         meaning.of_integer(value, scratch)
@@ -126,6 +128,7 @@ impl Stored for Int32Type {
 }
 
 impl Stored for Int64Type {
+    #[inline]
     fn cell<'a>(&value: &i64, (meaning, _): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         let value = if meaning == Meaning::Unsigned { (value as u64).into() } else { value.into() };
         meaning.of_integer(value, scratch)
@@ -134,6 +137,7 @@ impl Stored for Int64Type {
 
 impl Stored for Int96Type {
     /// Nanoseconds of a Julian day. The crate's own conversion wraps outside 1677 to 2262.
+    #[inline]
     fn cell<'a>(value: &Int96, (meaning, _): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         const DAY_OF_1970: i128 = 2_440_588;
         let [low, high, day] = value.data().as_array()?.map(i128::from);
@@ -144,6 +148,7 @@ impl Stored for Int96Type {
 
 impl Stored for FloatType {
     /// As text, 0.1 stays `0.1`, which it would not once widened.
+    #[inline]
     fn cell<'a>(&value: &f32, (_, kind): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         Some(match kind.is_number() || !value.is_finite() {
             true => Cell::Float(value.into()),
@@ -153,18 +158,21 @@ impl Stored for FloatType {
 }
 
 impl Stored for DoubleType {
+    #[inline]
     fn cell<'a>(&value: &'a f64, _: Read, _: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         Some(Cell::Float(value))
     }
 }
 
 impl Stored for ByteArrayType {
+    #[inline]
     fn cell<'a>(value: &'a Self::T, read: Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         read.0.of_bytes(value.data(), scratch)
     }
 }
 
 impl Stored for FixedLenByteArrayType {
+    #[inline]
     fn cell<'a>(value: &'a Self::T, read: Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
         ByteArrayType::cell(value, read, scratch)
     }

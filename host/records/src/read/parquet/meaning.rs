@@ -2,7 +2,7 @@
 
 use std::{fmt::Arguments, io::Write};
 
-use jiff::{Timestamp, tz::Offset};
+use jiff::{SignedDuration, civil};
 use mr_plan::{Failure, Kind, Result};
 use parquet::{
     basic::{ConvertedType, LogicalType, TimeUnit, Type},
@@ -99,11 +99,7 @@ impl Meaning {
         match self {
             Self::Decimal { .. } => self.of_integer(big_endian(bytes)?, scratch),
             Self::Float16 => Some(Cell::Float(half::f16::from_le_bytes(*bytes.as_array()?).into())),
-            Self::Uuid => {
-                let hex = format!("{:032x}", u128::from_be_bytes(*bytes.as_array()?));
-                let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &hex[group]);
-                Some(print(format_args!("\"{}\"", groups.join("-")), scratch))
-            }
+            Self::Uuid => Some(show_uuid(*bytes.as_array()?, scratch)),
             _ => Some(Cell::Text(bytes)),
         }
     }
@@ -117,7 +113,8 @@ pub fn print<'a>(value: Arguments, scratch: &'a mut Vec<u8>) -> Cell<'a> {
 }
 
 fn show_moment(nanos: i128, shown: Shown, scratch: &mut Vec<u8>) -> Option<Cell<'_>> {
-    let moment = Offset::UTC.to_datetime(Timestamp::from_nanosecond(nanos).ok()?);
+    let since_1970 = SignedDuration::try_from_nanos_i128(nanos)?;
+    let moment = civil::datetime(1970, 1, 1, 0, 0, 0, 0).checked_add(since_1970).ok()?;
     Some(match shown {
         Shown::Date => print(format_args!("\"{}\"", moment.date()), scratch),
         Shown::Time => print(format_args!("\"{}\"", moment.time()), scratch),
@@ -135,6 +132,12 @@ fn show_decimal(value: i128, scale: usize, scratch: &mut Vec<u8>) -> Cell<'_> {
     scratch.extend_from_slice(digits);
     scratch.insert(scratch.len() - scale, b'.');
     Cell::Json(scratch)
+}
+
+fn show_uuid(bytes: [u8; 16], scratch: &mut Vec<u8>) -> Cell<'_> {
+    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
+    let groups = [0..8, 8..12, 12..16, 16..20, 20..32].map(|group| &hex[group]);
+    print(format_args!("\"{}\"", groups.join("-")), scratch)
 }
 
 /// Two's complement of any length.

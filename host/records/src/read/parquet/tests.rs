@@ -64,6 +64,7 @@ fn every_flat_type_has_a_text_and_most_have_a_number() {
         (int32("(DECIMAL(5,3))", -50), "-0.050 -0.05"),
         (fixed("(DECIMAL(6,2))", &[0xff, 0xff, 0x06]), "-2.50 -2.5"),
         (int32("(DATE)", -1), "1969-12-31 -1"),
+        (int32("(DATE)", 2_932_896), "9999-12-31 2932896"),
         (int32("(DATE)", i32::MAX), "bad 2147483647"),
         (int32("(TIME(MILLIS,false))", 61_500), "00:01:01.5 61500"),
         (int64("(TIMESTAMP(MICROS,true))", 1_500_000), "1970-01-01T00:00:01.5Z 1500000"),
