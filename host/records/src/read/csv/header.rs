@@ -165,7 +165,9 @@ fn dialects(
         (None, Some(declared)) => vec![declared],
         (None, None) => SEPARATORS.into(),
     };
-    separators.sort_by_key(|&separator| is_tsv && separator != b'\t');
+    // The order decides for a file of one column.
+    let is_decimal_mark = |separator| plan.options.decimal_comma && separator == b',';
+    separators.sort_by_key(|&separator| is_tsv && separator != b'\t' || is_decimal_mark(separator));
     let terminators = match &plan.options.delimiter {
         Some(given) => [single_byte("--delimiter", given)?; 2],
         None => *b"\n\r",

@@ -132,6 +132,9 @@ impl Csv {
             false if text[record.span()].contains(&QUOTE) => {
                 failure.hint("--format csv reads tabs and line breaks between quotes as text")
             }
+            true if expected == 1 && dialect.separator == b',' => failure.hint(
+                "put quotes around a cell that holds `,`, or for numbers give --decimal-comma",
+            ),
             true if found > expected => failure.hint(format!(
                 "put quotes around a cell that holds `{separator}`, or give another --separator"
             )),

@@ -104,6 +104,14 @@ fn the_options_read_what_is_refused_without_them() {
 }
 
 #[test]
+fn in_a_file_of_one_column_a_decimal_comma_separates_nothing() {
+    let mut plan = plan(InputFormat::Csv, &[("v", Kind::Float)]);
+    sweep("f", b"v\n1,5\n", &plan).unwrap().assert_rejects(&["--decimal-comma"]);
+    plan.options.decimal_comma = true;
+    assert_eq!(sweep("f", b"v\n1,5\n", &plan).unwrap().text(), ["1.5"]);
+}
+
+#[test]
 fn a_repeated_header_is_never_data_silently() {
     let read = csv("k,v\na,1\n\u{feff}\"K\",\"V\"\r\nb,2\nk,v\n").unwrap();
     assert_eq!(read.text(), ["a|1", "b|2"]);

@@ -49,10 +49,10 @@ impl JsonLines {
             Failure::job("this line is not UTF-8").hint("give its --encoding, such as latin1")
         })?;
         if self.is_whole_line {
-            let value = json::validated(line).map_err(malformed)?;
+            let value = json::validated(line).map_err(|error| malformed(line, &error))?;
             return self.parser.push(0, Cell::of_json(value), batch);
         }
-        object.parse(text).map_err(malformed)?;
+        object.parse(text).map_err(|error| malformed(line, &error))?;
         for (column, name) in self.names.iter().enumerate() {
             let cell = object.get(name)?.map_or(Cell::Null, |raw| Cell::of_json(raw.as_bytes()));
             match (self.parser.kind(column), cell) {
@@ -99,11 +99,16 @@ fn is_whole_line(plan: &ReadPlan) -> bool {
 }
 
 #[cold]
-fn malformed(error: serde_json::Error) -> Failure {
+fn malformed(line: &[u8], error: &serde_json::Error) -> Failure {
     let expected = if error.is_data() { "a JSON object" } else { "valid JSON" };
-    let failure = Failure::job(format!("this line is not {expected}: {}", json::problem(&error)));
-    match error.is_eof() {
-        true => failure.hint("if values span several lines, convert the file with: jq -c ."),
-        false => failure,
+    let failure = Failure::job(format!("this line is not {expected}: {}", json::problem(error)));
+    match line.get(error.column().saturating_sub(1)..).unwrap_or_default() {
+        _ if error.is_eof() => {
+            failure.hint("if values span several lines, convert it with: jq -c .")
+        }
+        [b'N', b'a', b'N', ..] | [b'I', b'n', b'f', ..] => {
+            failure.hint("JSON has no NaN or Infinity: write them in quotes, or as null")
+        }
+        _ => failure,
     }
 }

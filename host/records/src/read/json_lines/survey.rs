@@ -25,10 +25,12 @@ pub fn member_names(blob: &Blob, plan: &ReadPlan) -> Result<Vec<String>> {
     if is_whole_line(plan) {
         return Ok(Vec::new());
     }
-    let mut survey = Survey { plan, names: Vec::new(), unseen: Vec::new(), seen: Vec::new() };
+    let given: Option<_> = plan.columns.iter().map(|column| column.name.clone()).collect();
+    let mut survey =
+        Survey { plan, names: given.unwrap_or_default(), unseen: None, seen: Vec::new() };
     let mut lines = Lines::open(blob, 0..blob.file.len, &plan.options)?;
     let mut chunk = Batch::new(1);
-    while (survey.names.is_empty() || !survey.unseen.is_empty())
+    while survey.unseen.as_ref().is_none_or(|unseen| !unseen.is_empty())
         && let Some(base) = lines.next_chunk(&mut chunk, STEP_BYTES)?
         && (base < SURVEY_BYTES || survey.names.is_empty())
     {
@@ -40,10 +42,10 @@ pub fn member_names(blob: &Blob, plan: &ReadPlan) -> Result<Vec<String>> {
 
 struct Survey<'a> {
     plan: &'a ReadPlan,
-    /// Empty until the first object.
+    /// Empty until the first object, if any column goes by position.
     names: Vec<String>,
-    /// The columns that must be seen and have not been.
-    unseen: Vec<usize>,
+    /// The columns that must be seen and have not been. `None` until the first object.
+    unseen: Option<Vec<usize>>,
     /// Names to suggest instead.
     seen: Vec<String>,
 }
@@ -55,10 +57,18 @@ impl Survey<'_> {
         if !str::from_utf8(line).is_ok_and(|line| object.parse(line).is_ok()) {
             return Ok(());
         }
+        let columns = &self.plan.columns;
         if self.names.is_empty() {
-            self.start(&object)?;
+            let members: Vec<_> = object.names().collect();
+            let found = find_columns(columns, &members)?;
+            self.names = found.into_iter().map(|index| members[index].into()).collect();
         }
-        self.unseen.retain(|&column| matches!(object.get(&self.names[column]), Ok(None)));
+        let may_be_rare = self.plan.options.missing.iter().any(|mark| mark == "null");
+        let must_be_seen = |&column: &usize| {
+            !may_be_rare && !matches!(columns[column].kind, Kind::Json | Kind::Msgpack)
+        };
+        (self.unseen.get_or_insert_with(|| (0..columns.len()).filter(must_be_seen).collect()))
+            .retain(|&column| matches!(object.get(&self.names[column]), Ok(None)));
         for name in object.names() {
             if self.seen.len() < SUGGESTIONS && !self.seen.iter().any(|seen| seen == name) {
                 self.seen.push(name.into());
@@ -67,22 +77,8 @@ impl Survey<'_> {
         Ok(())
     }
 
-    fn start(&mut self, first: &Object) -> Result<()> {
-        let (columns, members) = (&self.plan.columns, first.names().collect::<Vec<_>>());
-        let given: Option<_> = columns.iter().map(|column| column.name.clone()).collect();
-        self.names = match given {
-            Some(names) => names,
-            None => find_columns(columns, &members)?.iter().map(|&at| members[at].into()).collect(),
-        };
-        if !self.plan.options.missing.iter().any(|mark| mark == "null") {
-            let has_no_null = |&at: &usize| !matches!(columns[at].kind, Kind::Json | Kind::Msgpack);
-            self.unseen = (0..columns.len()).filter(has_no_null).collect();
-        }
-        Ok(())
-    }
-
     fn finish(self) -> Result<Vec<String>> {
-        let Some(&column) = self.unseen.first() else { return Ok(self.names) };
+        let Some(&column) = self.unseen.iter().flatten().next() else { return Ok(self.names) };
         let failure = unknown_column(&self.names[column], self.seen.iter().map(String::as_str));
         let suggestion = failure.hint.clone().unwrap_or_default();
         Err(failure.hint(format!("{suggestion} (if it is only rare, give --missing null)")))

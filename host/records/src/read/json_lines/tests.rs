@@ -19,6 +19,12 @@ fn a_malformed_line_is_a_bad_row() {
 }
 
 #[test]
+fn bare_nan_and_infinity_are_named_as_the_cause() {
+    let read = members("{\"v\": NaN}\n{\"v\": -Infinity}\n", &[("v", Kind::Float)]).unwrap();
+    read.assert_rejects(&["JSON has no NaN or Infinity"; 2]);
+}
+
+#[test]
 fn members_are_found_by_name_or_by_path() {
     let content = r#"{"k": "a\tb", "v": 1, "at": {"x": [1, 2]}}
         {"at.x": true, "V": "2.5", "\u006b": 7, "other": {"k": 0}}
