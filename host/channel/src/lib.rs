@@ -9,6 +9,7 @@ use std::{
     io::{self, IoSlice, IoSliceMut, Read, Write},
     mem::MaybeUninit,
     os::{fd::AsFd, unix::net::UnixStream},
+    time::Duration,
 };
 
 use mr_plan::{FileId, Report, Result};
@@ -17,6 +18,9 @@ use rustix::net::{
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+/// How often a worker that is getting somewhere says so.
+pub const HEARTBEAT: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromWorker {

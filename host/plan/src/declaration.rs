@@ -1,10 +1,13 @@
 //! What one run of a driver declares.
 
-use std::{collections::BTreeMap, fmt};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Assignment, Column, Fold, Heading, InputFormat, Result, Schema, names::spelled};
+use crate::{Assignment, Column, Description, Fold, Heading, InputFormat, Result, Schema};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Declaration {
@@ -14,33 +17,9 @@ pub struct Declaration {
     pub outputs: BTreeMap<String, Vec<Heading>>,
     pub publications: Vec<Publication>,
     /// Steps that the driver can no longer refer to.
-    pub dropped: Vec<StepId>,
+    pub dropped: BTreeSet<StepId>,
     /// What the driver stopped to ask. `None` if it ran to its end.
     pub question: Option<Question>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Description {
-    pub about: String,
-    pub parameters: Vec<Parameter>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Parameter {
-    pub name: String,
-    pub kind: ParameterKind,
-    pub help: String,
-    pub default: Option<String>,
-    pub required: bool,
-}
-
-spelled! {
-    ParameterKind as "parameter kind" {
-        Int = "int",
-        Float = "float",
-        Bool = "bool",
-        Text = "text",
-    }
 }
 
 /// A step's place in the order of declaration. Shown counted from 1.

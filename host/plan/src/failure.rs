@@ -2,7 +2,7 @@ use std::{fmt, io, ops::Deref, ops::DerefMut};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{FileId, Origin};
+use crate::{FileId, Origin, limits, show_size};
 
 pub type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -60,6 +60,28 @@ impl Failure {
 
     pub fn system(message: impl fmt::Display) -> Self {
         Self::new(Cause::System, message)
+    }
+
+    pub fn driver_does_not_repeat() -> Self {
+        Self::job("the driver did something else when it was run again").hint(
+            "it is run again for each result and in each task, so it may depend only on its \
+             parameters, side files, seed and results",
+        )
+    }
+
+    pub fn interrupted() -> Self {
+        Self::job("interrupted")
+    }
+
+    pub fn too_many_outputs() -> Self {
+        Self::job(format!("the job writes more than {} named outputs", limits::OUTPUTS))
+            .hint("choose coarser names, or make the name a field of the rows")
+    }
+
+    pub fn too_many_rejects() -> Self {
+        let limit = show_size(limits::REJECT_BYTES as u64);
+        Self::job(format!("the bad rows add up to more than {limit}"))
+            .hint("run without --max-bad-rows to see the first, and check the input's format")
     }
 
     pub fn hint(mut self, hint: impl fmt::Display) -> Self {

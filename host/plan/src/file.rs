@@ -47,6 +47,11 @@ pub enum Place {
 }
 
 impl FileRef {
+    /// A file that a task wrote.
+    pub fn unnamed(id: FileId, len: u64) -> Self {
+        Self { id, name: "".into(), len }
+    }
+
     pub fn at(&self, place: Place) -> Origin {
         Origin { file: self.clone(), place }
     }

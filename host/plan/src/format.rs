@@ -82,6 +82,26 @@ impl InputFormat {
 }
 
 impl ReadPlan {
+    /// Checks that the format can give these columns. None means those that the format fixes.
+    pub fn new(format: InputFormat, columns: &[Column], options: ReadOptions) -> Result<Self> {
+        let plan = Self { format, columns: columns.to_vec(), options };
+        let problem = match (format.fixed_kinds(), plan.kinds().as_slice()) {
+            (Some(given), []) => {
+                return Ok(Self {
+                    columns: given.iter().map(|&kind| kind.into()).collect(),
+                    ..plan
+                });
+            }
+            (None, []) => "has columns, but the job names none".into(),
+            (Some(given), wanted) if given != wanted => {
+                format!("gives {}, but the job reads {}", Kind::list(given), Kind::list(wanted))
+            }
+            _ => return Ok(plan),
+        };
+        Err(Failure::usage(format!("format `{format}` {problem}"))
+            .hint("leave out --format, or choose one that fits the job"))
+    }
+
     /// For the files that carry one step's rows to the next.
     pub fn pairs(kinds: &[Kind]) -> Self {
         let columns = kinds.iter().map(|&kind| kind.into()).collect();
@@ -90,21 +110,6 @@ impl ReadPlan {
 
     pub fn kinds(&self) -> Vec<Kind> {
         self.columns.iter().map(|column| column.kind).collect()
-    }
-
-    /// Checks that the format can give the rows that the mapper expects.
-    pub fn check(&self) -> Result<()> {
-        let wanted = self.kinds();
-        match self.format.fixed_kinds() {
-            Some(given) if given != wanted => Err(Failure::usage(format!(
-                "format `{}` gives rows of {}, but the job reads {}",
-                self.format,
-                Kind::list(given),
-                Kind::list(&wanted),
-            ))
-            .hint("leave out --format, or choose one that fits the job")),
-            _ => Ok(()),
-        }
     }
 }
 

@@ -4,6 +4,7 @@
 //! and hands out [`Task`]s, each of which ends in a [`Report`] or a [`Failure`].
 
 mod declaration;
+mod description;
 mod failure;
 mod file;
 mod fold;
@@ -17,6 +18,7 @@ mod tally;
 mod task;
 
 pub use declaration::*;
+pub use description::*;
 pub use failure::*;
 pub use file::*;
 pub use fold::*;

@@ -11,7 +11,7 @@ pub enum Report {
     Declared(Declaration),
     Probed(Probed),
     Sampled(Vec<Vec<u8>>),
-    Ran(Outcome),
+    Ran(Box<Outcome>),
     Collected(PackedRows),
     Located(Vec<u64>),
 }
@@ -44,6 +44,7 @@ pub struct Part {
     pub folder: Option<String>,
     pub extension: String,
     pub file: FileRef,
+    pub rows: u64,
 }
 
 /// A row that its format or its mapper refused.
@@ -57,10 +58,19 @@ pub struct Reject {
     pub row: Vec<u8>,
 }
 
-impl Outcome {
+impl Report {
+    pub fn outcome(&self) -> Option<&Outcome> {
+        if let Self::Ran(outcome) = self { Some(outcome) } else { None }
+    }
+
+    /// Those that the task wrote.
     pub fn files(&self) -> impl Iterator<Item = &FileRef> {
-        let shuffled = self.shuffled.iter().map(|(file, _)| file);
-        shuffled.chain(&self.dataset).chain(self.parts.iter().map(|part| &part.file))
+        let compiled = if let Self::Compiled(code) = self { Some(code) } else { None };
+        let written = self.outcome().into_iter().flat_map(|outcome| {
+            let shuffled = outcome.shuffled.iter().map(|(file, _)| file);
+            shuffled.chain(&outcome.dataset).chain(outcome.parts.iter().map(|part| &part.file))
+        });
+        written.chain(compiled)
     }
 }
 

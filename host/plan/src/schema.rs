@@ -96,6 +96,12 @@ impl Schema {
     }
 }
 
+impl Heading {
+    pub fn kinds(headings: &[Self]) -> Vec<Kind> {
+        headings.iter().map(|heading| heading.kind).collect()
+    }
+}
+
 impl From<Kind> for Field {
     fn from(kind: Kind) -> Self {
         Self { kind, descending: false }

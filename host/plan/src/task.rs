@@ -5,8 +5,8 @@ use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Answer, FileRef, Fold, Heading, PackedRows, Question, ReadOptions, ReadPlan, Schema, Split,
-    StepId, WriteOptions,
+    Answer, FileRef, Fold, Heading, Kind, PackedRows, Question, ReadOptions, ReadPlan, Schema,
+    Split, StepId, WriteOptions,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -179,6 +179,13 @@ impl JobPlan {
 }
 
 impl StepPlan {
+    /// The fields that its mappers emit.
+    pub fn mapped_kinds(&self) -> Vec<Kind> {
+        let by_index =
+            self.shuffle.as_ref().filter(|plan| plan.partitioning == Partitioning::Index);
+        by_index.map(|_| Kind::Int).into_iter().chain(self.mapped.kinds()).collect()
+    }
+
     /// What is left of the task's memory for its guests.
     pub fn guest_memory(&self) -> u64 {
         self.job.memory - self.shuffle.as_ref().map_or(0, |shuffle| shuffle.memory)

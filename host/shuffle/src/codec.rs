@@ -1,0 +1,160 @@
+//! Fields as bytes that compare in the fields' order.
+//!
+//! A number is eight big-endian bytes with its sign flipped. Any other field has its zeros
+//! escaped as `00 FF` and ends in `00 00`, except that a last, ascending one is left as it is.
+//! A descending field has every bit inverted.
+
+use memchr::memchr;
+use mr_plan::{Field, Kind};
+use mr_records::{Batch, Row, number, print_row};
+
+const SIGN: u64 = 1 << 63;
+
+#[derive(Clone)]
+pub struct Codec {
+    fields: Vec<Field>,
+    /// In a key, -0.0 is 0.0.
+    is_key: bool,
+    /// The encoding is the one field's own bytes.
+    verbatim: bool,
+}
+
+/// A number's bits as an unsigned integer in the same order. Every NaN becomes the greatest.
+#[inline]
+pub fn to_ordered(kind: Kind, bits: u64) -> u64 {
+    match kind {
+        Kind::Float if f64::from_bits(bits).is_nan() => f64::NAN.to_bits() | SIGN,
+        Kind::Float if bits & SIGN != 0 => !bits,
+        _ => bits ^ SIGN,
+    }
+}
+
+#[inline]
+pub fn from_ordered(kind: Kind, ordered: u64) -> u64 {
+    if kind == Kind::Float && ordered & SIGN == 0 { !ordered } else { ordered ^ SIGN }
+}
+
+impl Codec {
+    pub fn for_key(fields: &[Field]) -> Self {
+        Self { is_key: true, ..Self::for_value(fields) }
+    }
+
+    pub fn for_value(fields: &[Field]) -> Self {
+        let verbatim = matches!(fields, [only] if !only.kind.is_number() && !only.descending);
+        Self { fields: fields.to_vec(), is_key: false, verbatim }
+    }
+
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    #[inline]
+    pub fn is_verbatim(&self) -> bool {
+        self.verbatim
+    }
+
+    /// The encoded row, which is in `scratch` unless it needs no encoding.
+    #[inline]
+    pub fn encode<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+        if self.verbatim {
+            return row.field(0);
+        }
+        scratch.clear();
+        self.append(row, scratch);
+        scratch
+    }
+
+    #[inline]
+    pub fn append(&self, row: Row, out: &mut Vec<u8>) {
+        for (index, (field, mut bytes)) in self.fields.iter().zip(row.fields()).enumerate() {
+            if field.kind.is_number() {
+                let bits = number(bytes);
+                let is_zero = self.is_key && field.kind == Kind::Float && bits == SIGN;
+                let ordered = to_ordered(field.kind, if is_zero { 0 } else { bits });
+                out.extend((if field.descending { !ordered } else { ordered }).to_be_bytes());
+            } else if self.is_bare(index) {
+                out.extend_from_slice(bytes);
+            } else {
+                let start = out.len();
+                while let Some(zero) = memchr(0, bytes) {
+                    out.extend_from_slice(&bytes[..=zero]);
+                    out.push(0xff);
+                    bytes = &bytes[zero + 1..];
+                }
+                out.extend_from_slice(bytes);
+                out.extend([0, 0]);
+                invert_if(field.descending, &mut out[start..]);
+            }
+        }
+    }
+
+    /// Adds the fields of an encoded row to a batch.
+    #[inline]
+    pub fn decode(&self, mut bytes: &[u8], batch: &mut Batch) {
+        for (index, field) in self.fields.iter().enumerate() {
+            if field.kind.is_number() {
+                let (head, rest) = bytes.split_first_chunk().expect("a number is 8 bytes");
+                let stored = u64::from_be_bytes(*head);
+                let ordered = if field.descending { !stored } else { stored };
+                batch.push_field(&from_ordered(field.kind, ordered).to_le_bytes());
+                bytes = rest;
+            } else if self.is_bare(index) {
+                batch.push_field(bytes);
+            } else {
+                batch.write_field(|out| {
+                    let start = out.len();
+                    bytes = unescape(field, bytes, |piece| out.extend_from_slice(piece));
+                    invert_if(field.descending, &mut out[start..]);
+                });
+            }
+        }
+    }
+
+    /// An encoded row, for a message.
+    pub fn print(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut batch = Batch::new(self.width());
+        self.decode(bytes, &mut batch);
+        let kinds: Vec<Kind> = self.fields.iter().map(|field| field.kind).collect();
+        batch.view().rows().flat_map(|row| print_row(&kinds, row)).collect()
+    }
+
+    /// The part of an encoded row that holds its first `fields` fields.
+    #[inline]
+    pub fn prefix<'a>(&self, bytes: &'a [u8], fields: usize) -> &'a [u8] {
+        if fields == self.fields.len() {
+            return bytes;
+        }
+        let rest = self.fields[..fields].iter().fold(bytes, |rest, field| {
+            if field.kind.is_number() { &rest[8..] } else { unescape(field, rest, |_| {}) }
+        });
+        &bytes[..bytes.len() - rest.len()]
+    }
+
+    #[inline]
+    fn is_bare(&self, index: usize) -> bool {
+        index + 1 == self.fields.len() && !self.fields[index].descending
+    }
+}
+
+/// Gives the pieces of the escaped field that `bytes` starts with, and returns what follows it.
+#[inline]
+fn unescape<'a>(field: &Field, mut bytes: &'a [u8], mut piece: impl FnMut(&[u8])) -> &'a [u8] {
+    let zero = if field.descending { 0xff } else { 0 };
+    loop {
+        let at = memchr(zero, bytes).expect("an escaped field is terminated");
+        let is_end = bytes[at + 1] == zero;
+        piece(&bytes[..at + usize::from(!is_end)]);
+        bytes = &bytes[at + 2..];
+        if is_end {
+            return bytes;
+        }
+    }
+}
+
+#[inline]
+fn invert_if(descending: bool, bytes: &mut [u8]) {
+    if descending {
+        bytes.iter_mut().for_each(|byte| *byte = !*byte);
+    }
+}

@@ -1,0 +1,111 @@
+//! One pass of a combiner over a map's buffered records.
+
+use mr_plan::{BuiltIn, Failure, Result, Schema, ShufflePlan, Tally};
+use mr_records::{Batch, BatchView, Groups, print_row};
+
+use crate::{
+    codec::Codec,
+    grouper::Grouper,
+    merge::Sorted,
+    record::{Record, Records},
+    segment::NewScratch,
+};
+
+/// Runs the job's combiner until it has been through the pass, and gives the pass back.
+pub type Combiner = Box<dyn FnMut(CombinePass) -> Result<CombinePass> + Send>;
+
+pub struct CombinePass {
+    grouper: Grouper,
+    schema: Schema,
+    codecs: [Codec; 2],
+    scratch: [Vec<u8>; 2],
+    /// The latest keys, and the first of them that may still be emitted.
+    keys: Batch,
+    next_key: usize,
+    /// What the latest call for keys found.
+    has_groups: Option<bool>,
+    output: Vec<Records>,
+    room: usize,
+}
+
+impl CombinePass {
+    pub(crate) fn new(
+        plan: &ShufflePlan,
+        schema: &Schema,
+        scratch: &NewScratch,
+        input: Vec<Records>,
+    ) -> Self {
+        let output = input.iter().map(|_| Records::default()).collect();
+        let input_bytes: usize = input.iter().map(|records| records.bytes.len()).sum();
+        let mut partitions = input.into_iter().enumerate();
+        let load = move |sorted: &mut Sorted, _: &mut Tally| {
+            Ok(partitions.next().map(|(partition, records)| {
+                sorted.run.records = records;
+                partition
+            }))
+        };
+        Self {
+            grouper: Grouper::new(plan, schema, scratch, Box::new(load)),
+            schema: schema.clone(),
+            codecs: [Codec::for_key(&schema.key), Codec::for_value(&schema.value)],
+            scratch: Default::default(),
+            keys: Batch::default(),
+            next_key: 0,
+            has_groups: None,
+            output,
+            room: (plan.memory as usize).clamp(1 << 20, 1 << 30).max(2 * input_bytes),
+        }
+    }
+
+    /// As [`Grouper::next_groups`].
+    pub fn next_groups(&mut self, groups: &mut Groups) -> Result<bool> {
+        let has_groups = self.grouper.next_groups(groups, usize::MAX)?;
+        self.keys.clone_from(&groups.keys);
+        self.next_key = 0;
+        Ok(*self.has_groups.insert(has_groups))
+    }
+
+    /// As [`Grouper::more_values`].
+    pub fn more_values(&mut self, index: usize, groups: &mut Groups) -> Result<bool> {
+        self.grouper.more_values(index, groups)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.has_groups == Some(false)
+    }
+
+    pub fn emit(&mut self, rows: BatchView) -> Result<()> {
+        let [key_scratch, value_scratch] = &mut self.scratch;
+        let keys = self.keys.view();
+        for row in rows.rows() {
+            let (key, value) = row.split_at(self.schema.key.len());
+            let given =
+                (self.next_key..keys.len()).find(|&k| keys.row(k).fields().eq(key.fields()));
+            if self.has_groups != Some(true) || (given.is_none() && !self.schema.key.is_empty()) {
+                let mut failure = Failure::job("the combiner emitted a key that it was not given")
+                    .hint("a combiner may not run at all, so change keys in the mapper or reducer");
+                failure.row = Some(print_row(&self.schema.kinds(), row));
+                return Err(failure);
+            }
+            self.next_key = given.unwrap_or(0);
+            let key = self.codecs[0].encode(key, key_scratch);
+            let value = self.codecs[1].encode(value, value_scratch);
+            self.room = self.room.checked_sub(key.len() + value.len() + 2).ok_or_else(|| {
+                Failure::job("the combiner emits far more than it is given")
+                    .hint("a combiner is for shrinking a map's output; leave it out")
+            })?;
+            self.output[self.grouper.partition()].push(Record { key, value });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn finish(mut self, tally: &mut Tally) -> Result<Vec<Records>> {
+        if self.next_groups(&mut Groups::default())? {
+            return Err(Failure::job("the combiner returned before it had read every key"));
+        }
+        tally[BuiltIn::CombineInputRecords] += self.grouper.tally()[BuiltIn::ReduceInputRecords];
+        tally[BuiltIn::CombineOutputRecords] +=
+            self.output.iter().map(|records| records.count as u64).sum::<u64>();
+        Ok(self.output)
+    }
+}

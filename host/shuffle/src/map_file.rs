@@ -1,0 +1,81 @@
+//! A map's output: segments of records, then an index for each reducer, then a directory of those.
+//!
+//! A reducer finds its segments with two small reads, so no one has to hold every index.
+
+use std::{fs::File, os::unix::fs::FileExt};
+
+use mr_plan::{Digest, Result, ShufflePlan};
+
+use crate::{
+    hash,
+    record::Records,
+    segment::{Segment, damaged},
+};
+
+pub struct MapFileWriter {
+    file: File,
+    length: u64,
+    partitions_per_reducer: usize,
+    /// The entries of each reducer, in the order written.
+    indexes: Vec<Vec<u8>>,
+}
+
+/// A segment of one partition's records.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub partition: u32,
+    pub records: u32,
+    pub segment: Segment,
+}
+
+const ENTRY_BYTES: usize = 8 + Segment::BYTES;
+
+impl MapFileWriter {
+    pub fn new(file: File, plan: &ShufflePlan) -> Self {
+        let partitions_per_reducer = plan.partitions_per_reducer as usize;
+        Self {
+            file,
+            length: 0,
+            partitions_per_reducer,
+            indexes: vec![Vec::new(); plan.reducers as usize],
+        }
+    }
+
+    pub fn write(&mut self, partition: usize, records: &Records) -> Result<()> {
+        let segment = Segment::write(&self.file, &mut self.length, &records.bytes)?;
+        let index = &mut self.indexes[partition / self.partitions_per_reducer];
+        index.extend((partition as u32).to_le_bytes());
+        index.extend((records.count as u32).to_le_bytes());
+        index.extend(segment.to_bytes());
+        Ok(())
+    }
+
+    /// Returns the file's length, and a digest that covers all its records.
+    pub fn finish(mut self) -> Result<(u64, Digest)> {
+        let mut directory = Vec::new();
+        for index in &self.indexes {
+            directory.extend(Segment::write(&self.file, &mut self.length, index)?.to_bytes());
+        }
+        Segment::write(&self.file, &mut self.length, &directory)?;
+        Ok((self.length, Digest(hash::of_bytes(hash::FIXED, &self.indexes.concat()))))
+    }
+}
+
+/// One reducer's entries in a map's file of `length` bytes.
+pub fn read_index(file: &File, length: u64, reducer: u32, reducers: u32) -> Result<Vec<Entry>> {
+    let mut pointer = [0; Segment::BYTES];
+    let from_end = u64::from(reducers - reducer) * Segment::BYTES as u64;
+    file.read_exact_at(&mut pointer, length - from_end).map_err(|_| damaged())?;
+    let index = Segment::from_bytes(pointer);
+    if index.end() > length {
+        return Err(damaged());
+    }
+    let mut bytes = Vec::new();
+    index.read(file, &mut bytes)?;
+    let entry = |bytes: &[u8; ENTRY_BYTES]| {
+        let (numbers, segment) = bytes.split_last_chunk().expect("it ends in a segment");
+        let number = |index: usize| u32::from_le_bytes(numbers.as_chunks().0[index]);
+        Entry { partition: number(0), records: number(1), segment: Segment::from_bytes(*segment) }
+    };
+    Ok(bytes.as_chunks().0.iter().map(entry).collect())
+}

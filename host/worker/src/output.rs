@@ -1,0 +1,147 @@
+//! Where a task's rows go.
+
+use std::{
+    fs::File,
+    io::{self, Write},
+    sync::Arc,
+};
+
+use mr_channel::Purpose;
+use mr_plan::{
+    BuiltIn, Context, Destination, FileId, FileRef, Heading, Outcome, OutputFormat, Part, Position,
+    Result, StepPlan, WriteOptions,
+};
+use mr_records::{
+    BatchView,
+    write::{self, Writer},
+};
+use mr_shuffle::{MapSide, Sampler};
+
+use crate::node::Node;
+
+pub enum Output {
+    Shuffle(FileId, Box<MapSide>),
+    File(OutputFile),
+    Sample(Sampler),
+    /// For a rerun that only looks for the row that a guest failed on.
+    Discard,
+}
+
+/// A dataset's file, or a part of the result.
+pub struct OutputFile {
+    id: FileId,
+    file: Arc<File>,
+    writer: Box<dyn Writer>,
+    destination: Destination,
+    extension: String,
+    rows: u64,
+}
+
+/// Has the disk start on a result while the task runs, so that the commit has little to wait for.
+struct EagerFile {
+    file: Arc<File>,
+    is_synced_later: bool,
+    written: u64,
+    flushed: u64,
+}
+
+impl Output {
+    /// The file for a task's share of its step's output.
+    pub fn of_step(node: &Node, step: &StepPlan, position: Position) -> Result<Self> {
+        let continues = step.job.streamed && position.index > 0;
+        OutputFile::create(node, step, step.destination.clone(), &step.headings, continues)
+            .map(Self::File)
+    }
+
+    pub fn push(&mut self, rows: BatchView) -> Result<()> {
+        match self {
+            Self::Shuffle(_, map_side) => map_side.push(rows)?,
+            Self::File(file) => file.write(rows)?,
+            Self::Sample(sampler) => sampler.push(rows),
+            Self::Discard => {}
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, outcome: &mut Outcome) -> Result<()> {
+        match self {
+            Self::Shuffle(id, map_side) => {
+                let (length, digest, tally) = map_side.finish()?;
+                outcome.shuffled = Some((FileRef::unnamed(id, length), digest));
+                outcome.tally.merge(&tally)
+            }
+            Self::File(file) => file.finish(outcome),
+            Self::Sample(_) | Self::Discard => Ok(()),
+        }
+    }
+}
+
+impl OutputFile {
+    pub fn create(
+        node: &Node,
+        step: &StepPlan,
+        destination: Destination,
+        headings: &[Heading],
+        continues: bool,
+    ) -> Result<Self> {
+        let pairs = WriteOptions { format: OutputFormat::Pairs, ..WriteOptions::default() };
+        let (purpose, options) = match destination {
+            Destination::Dataset => (Purpose::Scratch, &pairs),
+            Destination::Result(_) => (Purpose::Part, &step.write),
+        };
+        let (id, file) = node.create(purpose)?;
+        let file = Arc::new(file);
+        let is_synced_later = purpose == Purpose::Part && !step.job.streamed;
+        let sink = EagerFile { file: file.clone(), is_synced_later, written: 0, flushed: 0 };
+        let writer = write::create(Box::new(sink), options, headings, continues)?;
+        Ok(Self { id, file, writer, destination, extension: options.extension(), rows: 0 })
+    }
+
+    pub fn write(&mut self, rows: BatchView) -> Result<()> {
+        self.rows += rows.len() as u64;
+        self.writer.write(rows)
+    }
+
+    pub fn finish(self, outcome: &mut Outcome) -> Result<()> {
+        self.writer.finish()?;
+        let file = FileRef::unnamed(self.id, self.file.metadata()?.len());
+        outcome.tally[BuiltIn::OutputRecords] += self.rows;
+        outcome.tally[BuiltIn::OutputBytes] += file.len;
+        match self.destination {
+            Destination::Dataset => outcome.dataset = Some(file),
+            Destination::Result(folder) => {
+                outcome.parts.push(Part {
+                    folder,
+                    extension: self.extension,
+                    file,
+                    rows: self.rows,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Write for EagerFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const STRIDE: u64 = 4 << 20;
+        self.file.write_all(bytes).context(|| "cannot write the output")?;
+        self.written += bytes.len() as u64;
+        if self.written - self.flushed >= STRIDE {
+            self.flush()?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        // On Linux this advice starts writeback without waiting for it.
+        #[cfg(target_os = "linux")]
+        if self.is_synced_later {
+            let length = std::num::NonZero::new(self.written - self.flushed);
+            let _ =
+                rustix::fs::fadvise(&self.file, self.flushed, length, rustix::fs::Advice::DontNeed);
+        }
+        self.flushed = self.written;
+        Ok(())
+    }
+}
