@@ -1,0 +1,154 @@
+//! The files that tasks know by id: the user's, read in place, and those that tasks write.
+
+use std::{
+    fs::{self, File, Metadata},
+    io::{self, Read},
+    path::{Path, PathBuf},
+    sync::{
+        RwLock,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::SystemTime,
+};
+
+use dashmap::DashMap;
+use mr_channel::Purpose;
+use mr_plan::{Context, Failure, FileId, FileRef, Part, Result};
+
+use super::{
+    output::{Existing, Staging},
+    scratch::OwnFolder,
+};
+
+pub struct Files {
+    entries: DashMap<FileId, Entry>,
+    next_id: AtomicU64,
+    /// `None` once closed. Closing waits for a commit, and nothing is created after it.
+    folders: RwLock<Option<Folders>>,
+}
+
+struct Folders {
+    staging: Option<Staging>,
+    scratch: OwnFolder,
+}
+
+#[derive(Clone)]
+struct Entry {
+    path: PathBuf,
+    /// For a file of the user's: its size and time when the job began.
+    stamp: Option<Stamp>,
+}
+
+type Stamp = (u64, Option<SystemTime>);
+
+impl Files {
+    pub fn new(scratch_root: &Path) -> Result<Self> {
+        let scratch = OwnFolder::scratch(scratch_root)
+            .context(|| format!("cannot use {} for scratch files", scratch_root.display()))
+            .map_err(|failure| failure.hint("choose another folder with --scratch or MR_HOME"))?;
+        let folders = RwLock::new(Some(Folders { staging: None, scratch }));
+        Ok(Self { entries: DashMap::new(), next_id: AtomicU64::new(0), folders })
+    }
+
+    /// Adds a file of the user's.
+    pub fn adopt(&self, path: &Path, metadata: &Metadata) -> FileRef {
+        let id = self.new_id();
+        self.entries.insert(id, Entry { path: path.into(), stamp: Some(stamp(metadata)) });
+        FileRef { id, name: path.to_string_lossy().into(), len: metadata.len() }
+    }
+
+    /// Copies a stream to a scratch file.
+    pub fn store(&self, stream: &mut impl Read, name: &str) -> Result<FileRef> {
+        let (id, mut file) = self.create(Purpose::Scratch)?;
+        Ok(FileRef { id, name: name.into(), len: io::copy(stream, &mut file)? })
+    }
+
+    pub fn create(&self, purpose: Purpose) -> Result<(FileId, File)> {
+        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let folder = match folders.as_ref().ok_or_else(Failure::interrupted)? {
+            Folders { staging: Some(staging), .. } if purpose == Purpose::Part => staging.folder(),
+            Folders { scratch, .. } => &scratch.path,
+        };
+        let id = self.new_id();
+        let path = folder.join(id.0.to_string());
+        let file =
+            File::create_new(&path).context(|| format!("cannot create {}", path.display()))?;
+        self.entries.insert(id, Entry { path, stamp: None });
+        Ok((id, file))
+    }
+
+    pub fn open(&self, id: FileId) -> Result<File> {
+        let Entry { path, stamp } = self.entry(id)?;
+        File::open(&path).map_err(|error| match stamp {
+            Some(_) => unreadable(&path, &error),
+            None => Failure::system(format!("cannot open {}: {error}", path.display())),
+        })
+    }
+
+    pub fn check_unchanged(&self, id: FileId) -> Result<()> {
+        match self.entry(id) {
+            Ok(Entry { path, stamp: Some(before) })
+                if !fs::metadata(&path).is_ok_and(|now| stamp(&now) == before) =>
+            {
+                Err(Failure::job(format!("{} changed while the job ran", path.display()))
+                    .hint("run the job on a copy, or pipe the file to --input -"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Deletes a file that a task wrote.
+    pub fn remove(&self, id: FileId) {
+        if let Some((_, entry)) = self.entries.remove_if(&id, |_, entry| entry.stamp.is_none()) {
+            // What cannot be removed now goes with its folder.
+            let _ = fs::remove_file(entry.path);
+        }
+    }
+
+    pub fn claim_output(&self, folder: &Path, existing: Existing) -> Result<()> {
+        let inputs: Vec<PathBuf> = self
+            .entries
+            .iter()
+            .filter(|entry| entry.stamp.is_some())
+            .map(|entry| entry.path.clone())
+            .collect();
+        let mut folders = self.folders.write().expect("nothing panics while it holds the folders");
+        let Folders { staging, scratch } = folders.as_mut().ok_or_else(Failure::interrupted)?;
+        *staging = Some(Staging::claim(folder, existing, &inputs, scratch)?);
+        Ok(())
+    }
+
+    pub fn commit(&self, parts: &[Part], extras: &[(&str, &[u8])]) -> Result<()> {
+        let parts = parts
+            .iter()
+            .map(|part| Ok((part, self.entry(part.file.id)?.path)))
+            .collect::<Result<Vec<_>>>()?;
+        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let staging = folders.as_ref().and_then(|folders| folders.staging.as_ref());
+        staging.ok_or_else(Failure::interrupted)?.commit(&parts, extras)
+    }
+
+    pub fn close(&self) {
+        self.folders.write().expect("nothing panics while it holds the folders").take();
+    }
+
+    fn new_id(&self) -> FileId {
+        FileId(self.next_id.fetch_add(1, Relaxed))
+    }
+
+    fn entry(&self, id: FileId) -> Result<Entry> {
+        let entry = self.entries.get(&id).map(|entry| entry.clone());
+        entry.ok_or_else(|| Failure::system("a scratch file is gone"))
+    }
+}
+
+pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
+    Failure::job(format!("cannot read {}: {error}", path.display())).hint(match error.kind() {
+        io::ErrorKind::NotFound => "check the path",
+        _ => "check the path and its permissions",
+    })
+}
+
+fn stamp(metadata: &Metadata) -> Stamp {
+    (metadata.len(), metadata.modified().ok())
+}

@@ -1,0 +1,187 @@
+//! The result folder. It is built beside its place, synced, and then appears in one rename.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs::{self, File},
+    io,
+    os::unix::fs::MetadataExt,
+    path::{Path, PathBuf},
+};
+
+use mr_plan::{Context, Failure, Part, Result};
+use rustix::fs::{CWD, RenameFlags, renameat_with};
+
+use super::scratch::{OwnFolder, STAGING_PREFIX};
+
+pub const SUCCESS: &str = "_SUCCESS";
+
+/// What to do about a result folder that is already there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Existing {
+    Refuse,
+    Replace,
+    /// Replace the folders that the job writes to, and keep the others.
+    ReplaceWritten,
+}
+
+pub struct Staging {
+    folder: OwnFolder,
+    target: PathBuf,
+    existing: Existing,
+}
+
+impl Staging {
+    pub fn claim(
+        output: &Path,
+        existing: Existing,
+        inputs: &[PathBuf],
+        scratch: &OwnFolder,
+    ) -> Result<Self> {
+        let unusable = || format!("cannot write to {}", output.display());
+        let refuse = |problem: &str, hint: &str| {
+            Err(Failure::job(format!("the output {} {problem}", output.display())).hint(hint))
+        };
+        let target = resolve(output).context(unusable)?;
+        let holds =
+            |path: &Path| fs::canonicalize(path).is_ok_and(|path| path.starts_with(&target));
+        if let Ok(metadata) = target.symlink_metadata() {
+            let another = "choose a folder that does not exist yet";
+            if let Some(input) = inputs.iter().find(|input| holds(input)) {
+                return refuse(&format!("holds {}, which the job reads", input.display()), another);
+            } else if !metadata.is_dir() {
+                return refuse("is a file", another);
+            } else if existing == Existing::Refuse {
+                return refuse(
+                    "already exists",
+                    "choose another folder, or replace it with --overwrite",
+                );
+            } else if holds(Path::new(".")) || holds(&scratch.path) {
+                return refuse("holds the working or the scratch folder", another);
+            } else if fs::metadata(target.join(".."))?.dev() != metadata.dev() {
+                return refuse(
+                    "is a mount point, which cannot be replaced",
+                    "choose a folder inside it",
+                );
+            }
+        }
+
+        // The nearest folder that exists is on the right file system, and nothing else is created.
+        let beside =
+            target.ancestors().skip(1).find(|folder| folder.exists()).expect("the root exists");
+        let name = blake3::hash(target.as_os_str().as_encoded_bytes()).to_hex();
+        let path = beside.join(format!("{STAGING_PREFIX}{}", &name[..16]));
+        let Some(folder) = OwnFolder::claim(path).context(unusable)? else {
+            return refuse(
+                "is being written by another job",
+                "wait for that job, or choose another folder",
+            );
+        };
+        scratch.point_to(&folder)?;
+        Ok(Self { folder, target, existing })
+    }
+
+    /// Where parts are to be written.
+    pub fn folder(&self) -> &Path {
+        &self.folder.path
+    }
+
+    pub fn commit(&self, parts: &[(&Part, PathBuf)], extras: &[(&str, &[u8])]) -> Result<()> {
+        let result = self.folder().join("result");
+        let commit = || {
+            let written = assemble(&result, parts, extras)?;
+            let replaces = self.existing != Existing::Refuse && self.target.exists();
+            if replaces && self.existing == Existing::ReplaceWritten {
+                keep_unwritten(&self.target, &result, &written)?;
+            }
+            sync_tree(&result)?;
+            let parent = self.target.parent().expect("the root is never claimed");
+            fs::create_dir_all(parent)?;
+            if replaces {
+                // The old result ends up in the staging folder, and goes with it.
+                renameat_with(CWD, &result, CWD, &self.target, RenameFlags::EXCHANGE)?;
+            } else {
+                fs::rename(&result, &self.target)?;
+            }
+            let beside = self.folder().parent().expect("it is inside a folder");
+            parent.ancestors().take_while(|folder| folder.starts_with(beside)).try_for_each(sync)
+        };
+        commit().context(|| format!("cannot commit the output to {}", self.target.display()))
+    }
+}
+
+/// The absolute path without links, for a path whose end may not exist.
+fn resolve(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    match (fs::canonicalize(&path), path.parent().zip(path.file_name())) {
+        (Err(error), Some((parent, name))) if error.kind() == io::ErrorKind::NotFound => {
+            Ok(resolve(parent)?.join(name))
+        }
+        (resolved, _) => resolved,
+    }
+}
+
+/// Numbers the parts of each folder. Returns those folders, relative to `result`.
+fn assemble(
+    result: &Path,
+    parts: &[(&Part, PathBuf)],
+    extras: &[(&str, &[u8])],
+) -> io::Result<BTreeSet<PathBuf>> {
+    let mut folders = BTreeMap::<PathBuf, Vec<_>>::new();
+    for entry @ (part, _) in parts {
+        folders.entry(part.folder.as_deref().unwrap_or_default().into()).or_default().push(entry);
+    }
+    fs::create_dir(result)?;
+    for (folder, parts) in &folders {
+        let folder = result.join(folder);
+        fs::create_dir_all(&folder)?;
+        // All as wide as the last, so that names sort as numbers do.
+        let digits = (parts.len() - 1).to_string().len().max(5);
+        for (number, (part, path)) in parts.iter().enumerate() {
+            fs::rename(path, folder.join(format!("part-{number:0digits$}{}", part.extension)))?;
+        }
+    }
+    for (name, content) in extras.iter().chain([&(SUCCESS, &[][..])]) {
+        fs::write(result.join(name), content)?;
+    }
+    Ok(folders.into_keys().collect())
+}
+
+/// Links the old files of folders that were not `written` into the new result, so that one
+/// exchange still changes everything at once.
+fn keep_unwritten(old: &Path, result: &Path, written: &BTreeSet<PathBuf>) -> io::Result<()> {
+    for entry in walkdir::WalkDir::new(old).min_depth(1) {
+        let entry = entry?;
+        let relative = entry.path().strip_prefix(old).expect("it is inside");
+        let (new, folder) = (result.join(relative), relative.parent().expect("it has a name"));
+        let is_about_the_old_run =
+            entry.depth() == 1 && entry.file_name().as_encoded_bytes().starts_with(b"_");
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(new)?;
+        } else if !written.contains(folder) && !is_about_the_old_run {
+            fs::hard_link(entry.path(), new)?;
+        }
+    }
+    Ok(())
+}
+
+/// Syncs from several threads, since a file system commits waiting syncs together.
+fn sync_tree(root: &Path) -> io::Result<()> {
+    const THREADS: usize = 16;
+    let entries = walkdir::WalkDir::new(root).into_iter().collect::<walkdir::Result<Vec<_>>>()?;
+    let sync_all = |entries: &[walkdir::DirEntry]| {
+        let is_plain =
+            |entry: &&walkdir::DirEntry| entry.file_type().is_file() || entry.file_type().is_dir();
+        entries.iter().filter(is_plain).try_for_each(|entry| sync(entry.path()))
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = entries
+            .chunks(entries.len().div_ceil(THREADS))
+            .map(|chunk| scope.spawn(move || sync_all(chunk)))
+            .collect();
+        threads.into_iter().try_for_each(|thread| thread.join().expect("syncing does not panic"))
+    })
+}
+
+fn sync(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}

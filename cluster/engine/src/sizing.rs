@@ -1,0 +1,95 @@
+//! How many tasks a step gets, and what each reads.
+
+use mr_plan::{PartitionBy, Split};
+
+use crate::outline::Outline;
+
+const KIB: u64 = 1 << 10;
+const MIB: u64 = 1 << 20;
+
+/// Opening a file takes about as long as working through this much of one.
+const FILE_COST: u64 = 4 * KIB;
+
+#[derive(Debug, Clone, Copy)]
+pub struct SplitSizes {
+    /// What one task reads.
+    pub task: u64,
+    /// What files are cut into. Tasks come out even when they are packed from smaller pieces.
+    pub piece: u64,
+}
+
+impl SplitSizes {
+    pub fn new(outline: &Outline, bytes: u64, files: usize, slots: u64) -> Self {
+        if let Some(size) = outline.settings.split_size {
+            return Self { task: size, piece: size };
+        }
+        // The more a task sees the better it aggregates. Otherwise small tasks even out the load.
+        let least_waves = if shrinks_in_maps(outline) { 1 } else { 4 };
+        let cost = bytes + files as u64 * FILE_COST;
+        let tasks = slots * cost.div_ceil(slots * 512 * MIB).max(least_waves);
+        let task = cost.div_ceil(tasks).max(256 * KIB);
+        Self { task, piece: (task / 16).max(256 * KIB) }
+    }
+
+    /// Deals pieces to tasks, in order. There is always a task, so that set-up and clean-up run.
+    pub fn pack(self, pieces: Vec<Split>) -> Vec<Vec<Split>> {
+        let mut tasks: Vec<Vec<Split>> = Vec::new();
+        let (mut before, mut latest_task) = (0, None);
+        for piece in pieces {
+            let cost = piece.bytes() + if piece.start == 0 { FILE_COST } else { 0 };
+            let task = Some((before + cost / 2) / self.task);
+            before += cost;
+            if std::mem::replace(&mut latest_task, task) != task {
+                tasks.push(Vec::new());
+            }
+            let splits = tasks.last_mut().expect("the first piece starts a task");
+            match splits.last_mut() {
+                Some(last)
+                    if last.file == piece.file && last.end == piece.start && piece.start > 0 =>
+                {
+                    last.end = piece.end
+                }
+                _ => splits.push(piece),
+            }
+        }
+        if tasks.is_empty() { vec![Vec::new()] } else { tasks }
+    }
+}
+
+/// How many reducers a step gets whose maps read about `bytes`, and how many partitions each has.
+pub fn reducers(outline: &Outline, bytes: u64, slots: u64) -> (u32, u32) {
+    /// Sorting is quickest while a partition fits in the processor's cache.
+    const SORTED_AT_ONCE: u64 = 4 * MIB;
+    /// With more than this, each of a map's buffers would be too small to write well.
+    const MOST_PARTITIONS: u64 = 2048;
+
+    let by_range = outline.partition_by == Some(PartitionBy::Range);
+    let bytes_each = match () {
+        () if shrinks_in_maps(outline) => 1024 * MIB,
+        () if by_range => 256 * MIB,
+        () => 4 * SORTED_AT_ONCE,
+    };
+    let busy_slots = bytes.div_ceil(MIB).clamp(1, slots);
+    let chosen = match outline.step.mapped.key.len() {
+        0 => 1,
+        _ => bytes.div_ceil(bytes_each).clamp(1, MOST_PARTITIONS).next_multiple_of(busy_slots),
+    };
+    let reducers = outline.settings.reducers.map_or(chosen, u64::from);
+    let partitions = match by_range && !shrinks_in_maps(outline) {
+        true => bytes.div_ceil(SORTED_AT_ONCE).clamp(1, MOST_PARTITIONS),
+        false => 1,
+    };
+    (reducers as u32, partitions.div_ceil(reducers) as u32)
+}
+
+/// The keys that cut sorted `samples` into even partitions.
+pub fn bounds(mut samples: Vec<Vec<u8>>, partitions: usize) -> Vec<Vec<u8>> {
+    samples.sort_unstable();
+    (1..partitions)
+        .filter_map(|cut| samples.get(cut * samples.len() / partitions).cloned())
+        .collect()
+}
+
+fn shrinks_in_maps(outline: &Outline) -> bool {
+    outline.step.folds.is_some() || outline.step.combiner.is_some()
+}
