@@ -1,0 +1,204 @@
+//! The command line as it is typed. `settings` turns it into what the engine takes.
+
+use std::{num::NonZero, path::PathBuf, time::Duration};
+
+use clap::{Args, Parser, Subcommand};
+
+/// MapReduce with jobs that are sandboxed WebAssembly.
+#[derive(Parser)]
+#[command(name = "mr", version, max_term_width = 100)]
+pub struct Mr {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a job
+    #[command(after_help = "Examples:
+  mr submit wordcount.wasm --input book.txt
+  mr submit grep.wasm --input 'logs/*.gz' --param pattern=ERROR --output errors
+  mr submit join.wasm --input left=users.tsv --input right=orders.tsv")]
+    Submit(SubmitArgs),
+
+    /// Show what a job does and which parameters it takes
+    #[command(after_help = "Example:\n  mr inspect grep.wasm")]
+    Inspect(InspectArgs),
+
+    /// Find out whether a job's result depends on splits, reducers or combiner runs
+    #[command(after_help = "Example:\n  mr check wordcount.wasm --input sample.txt")]
+    Check(CheckArgs),
+
+    #[command(hide = true)]
+    Worker,
+}
+
+#[derive(Args)]
+pub struct SubmitArgs {
+    #[command(flatten)]
+    pub job: JobArgs,
+
+    /// The folder for the result, which appears whole or not at all [default: standard output]
+    #[arg(short, long, value_name = "DIR", help_heading = "Output")]
+    pub output: Option<PathBuf>,
+
+    /// Replace the output folder if it exists
+    #[arg(long, requires = "output", help_heading = "Output")]
+    pub overwrite: bool,
+
+    /// Replace only the subfolders that the job writes to, and keep the others
+    #[arg(long, requires = "output", conflicts_with = "overwrite", help_heading = "Output")]
+    pub overwrite_written: bool,
+
+    /// text, csv, jsonl, parquet, pairs or raw [default: text]
+    #[arg(long, value_name = "FORMAT", help_heading = "Output")]
+    pub output_format: Option<String>,
+
+    /// What stands between fields, such as '<->' [default: a tab, or for CSV a comma]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Output")]
+    pub output_separator: Option<String>,
+
+    /// gzip, zstd, bzip2 or none
+    #[arg(long, value_name = "CODEC", help_heading = "Output")]
+    pub compress: Option<String>,
+
+    /// Show the steps and splits, and run nothing
+    #[arg(long, help_heading = "Reporting")]
+    pub dry_run: bool,
+
+    /// Show every step's counters
+    #[arg(long, help_heading = "Reporting")]
+    pub counters: bool,
+
+    /// Report in JSON: on standard output, unless the result goes there
+    #[arg(long, help_heading = "Reporting")]
+    pub json: bool,
+
+    /// Show no progress and no summary
+    #[arg(short, long, conflicts_with_all = ["counters", "json"], help_heading = "Reporting")]
+    pub quiet: bool,
+}
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub job: JobArgs,
+
+    /// Report in JSON
+    #[arg(long, help_heading = "Reporting")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct InspectArgs {
+    #[arg(value_name = "JOB.wasm")]
+    pub module: PathBuf,
+
+    /// Report in JSON
+    #[arg(long)]
+    pub json: bool,
+
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+#[derive(Args)]
+pub struct JobArgs {
+    #[arg(value_name = "JOB.wasm")]
+    pub module: PathBuf,
+
+    /// A file, a folder, a pattern, or - for standard input; repeat it for more
+    #[arg(short, long, value_name = "[NAME=]PATH")]
+    pub input: Vec<PathBuf>,
+
+    /// A parameter of the job; `mr inspect` lists them
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = pair)]
+    pub param: Vec<(String, String)>,
+
+    /// A file that every task can read
+    #[arg(long, value_name = "NAME=PATH", value_parser = pair)]
+    pub side: Vec<(String, String)>,
+
+    /// Where the job's random numbers start
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// A setting for every step, or for one step or input
+    #[arg(long, value_name = "[STEP.]NAME=VALUE", value_parser = pair)]
+    pub set: Vec<(String, String)>,
+
+    /// lines, kv, table, csv, tsv, jsonl, parquet, pairs, files or ranges [default: the job's]
+    #[arg(long, help_heading = "Input")]
+    pub format: Option<String>,
+
+    /// What ends a record, such as '\0' [default: LF, CRLF or CR]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input")]
+    pub delimiter: Option<String>,
+
+    /// What stands between fields [default: found in each file]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input")]
+    pub separator: Option<String>,
+
+    /// Convert text from this encoding, such as latin1
+    #[arg(long, value_name = "NAME", help_heading = "Input")]
+    pub encoding: Option<String>,
+
+    /// Read 1,5 as one and a half
+    #[arg(long, help_heading = "Input")]
+    pub decimal_comma: bool,
+
+    /// Skip rows that have this text in a number column; repeat it for more
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = "Input")]
+    pub missing: Vec<String>,
+
+    /// Skip up to this many bad rows, and save them
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = "Input")]
+    pub max_bad_rows: u64,
+
+    /// How much input one map reads [default: fitted to the input and the cores]
+    #[arg(long, value_name = "SIZE", help_heading = "Resources")]
+    pub split_size: Option<String>,
+
+    /// How many reducers, and so parts, each step that shuffles has [default: fitted likewise]
+    #[arg(long, value_name = "N", help_heading = "Resources")]
+    pub reducers: Option<String>,
+
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Resources")]
+pub struct MachineArgs {
+    /// What one task may use, its shuffle buffers included [default: fitted to the machine]
+    #[arg(long, value_name = "SIZE", value_parser = memory)]
+    pub memory: Option<u64>,
+
+    /// How many tasks run at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    pub slots: Option<NonZero<u16>>,
+
+    /// Stop a job that neither reads, emits nor reports progress for this long
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = humantime::parse_duration)]
+    pub task_timeout: Duration,
+
+    /// The folder for temporary files [default: in MR_HOME, or the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    pub scratch: Option<PathBuf>,
+
+    /// Run on this machine
+    #[arg(long)]
+    pub local: bool,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("it needs a name, `=` and a value")?;
+    Ok((name.into(), value.into()))
+}
+
+fn memory(text: &str) -> mr_plan::Result<u64> {
+    match mr_plan::parse_size(text)? {
+        ..4_000_000 => Err(mr_plan::Failure::usage("a task needs at least 4MB")),
+        bytes => Ok(bytes),
+    }
+}
