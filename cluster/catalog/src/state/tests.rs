@@ -1,0 +1,142 @@
+use std::collections::BTreeMap;
+
+use mr_model::{
+    Block, Change, Existing, LeaseId, Piece, RequestId, StorePath, TenantId, Timestamp,
+};
+use mr_plan::Result;
+
+use super::{Applied, Command, Needs, Proposal, State};
+
+struct Fixture {
+    state: State,
+    needs: Needs,
+    requests: u64,
+}
+
+fn path(text: &str) -> StorePath {
+    text.parse().unwrap()
+}
+
+fn block(content: u8) -> Block {
+    Block { hash: [content; 32], len: 10 }
+}
+
+fn file(name: &str, content: u8) -> Piece {
+    Piece::File { path: path(name), copies: 3, blocks: vec![block(content)] }
+}
+
+impl Fixture {
+    fn new() -> Self {
+        Self { state: State::new().unwrap(), needs: Needs::default(), requests: 0 }
+    }
+
+    fn apply(&mut self, change: Change) -> Result<Applied> {
+        self.requests += 1;
+        let (id, tenant, command) =
+            (RequestId(self.requests), TenantId::ADMIN, Command::Files(change));
+        self.state.apply(Proposal { id, tenant, time: Timestamp(0), command }, &mut self.needs)
+    }
+
+    fn stage(&mut self, existing: Existing, pieces: Vec<Piece>) -> Result<LeaseId> {
+        let lease = LeaseId(self.requests);
+        self.apply(Change::Begin { lease, folder: path(""), existing })?;
+        self.apply(Change::Stage { lease, pieces }).map(|_| lease)
+    }
+
+    fn put(&mut self, existing: Existing, pieces: Vec<Piece>) -> Result<Applied> {
+        let lease = self.stage(existing, pieces)?;
+        self.apply(Change::Commit(lease))
+    }
+
+    /// Each file, and the content of its blocks.
+    fn files(&self) -> BTreeMap<String, Vec<u8>> {
+        let listed = self.state.tenants[&TenantId::ADMIN].files.root.list(path(""), u8::MAX);
+        let contents = |blocks: Vec<Block>| blocks.iter().map(|block| block.hash[0]).collect();
+        listed
+            .filter_map(|one| Some((one.path.as_str().into(), contents(one.file?.blocks))))
+            .collect()
+    }
+
+    fn copies(&self, content: u8) -> u8 {
+        self.needs.of(block(content).of(TenantId::ADMIN)).copies
+    }
+}
+
+#[test]
+fn what_is_staged_is_pinned_but_unseen_and_cannot_commit_once_released() {
+    let mut catalog = Fixture::new();
+    let lease = catalog.stage(Existing::Refuse, vec![file("d/a", 1)]).unwrap();
+    assert_eq!((catalog.files().len(), catalog.copies(1)), (0, 3));
+    catalog.apply(Change::Release(lease)).unwrap();
+    assert!(catalog.apply(Change::Commit(lease)).unwrap_err().message.contains("lapsed"));
+    assert_eq!((catalog.files().len(), catalog.copies(1)), (0, 0));
+}
+
+#[test]
+fn a_request_that_is_sent_again_takes_effect_once() {
+    let mut catalog = Fixture::new();
+    let lease = catalog.stage(Existing::Refuse, vec![]).unwrap();
+    for change in [Change::Stage { lease, pieces: vec![file("a", 1)] }, Change::Commit(lease)] {
+        catalog.apply(change.clone()).unwrap();
+        catalog.requests -= 1;
+        catalog.apply(change).unwrap();
+    }
+    assert_eq!(catalog.files(), [("a".into(), vec![1])].into());
+}
+
+#[test]
+fn a_put_that_is_resumed_frees_what_the_cut_one_pinned() {
+    let mut catalog = Fixture::new();
+    catalog.stage(Existing::Refuse, vec![file("a", 1)]).unwrap();
+    catalog.stage(Existing::Refuse, vec![file("b", 2)]).unwrap();
+    catalog.put(Existing::Refuse, vec![file("a", 3)]).unwrap();
+    assert_eq!([1, 2, 3].map(|content| catalog.copies(content)), [0, 3, 3]);
+}
+
+#[test]
+fn only_the_folders_written_to_are_replaced() {
+    let mut catalog = Fixture::new();
+    let old = ["o/_old", "o/day/1/p0", "o/day/1/p1", "o/day/2/p0", "o/p0"];
+    catalog.put(Existing::Refuse, old.map(|name| file(name, 1)).into()).unwrap();
+    catalog.put(Existing::ReplaceWritten, vec![file("o/_new", 2), file("o/day/1/p0", 2)]).unwrap();
+    let kept = [("o/_new", 2), ("o/day/1/p0", 2), ("o/day/2/p0", 1), ("o/p0", 1)];
+    assert_eq!(catalog.files(), kept.map(|(name, content)| (name.into(), vec![content])).into());
+}
+
+#[test]
+fn a_move_cannot_make_a_path_too_deep() {
+    let mut catalog = Fixture::new();
+    catalog.put(Existing::Refuse, vec![file(&["a"; 128].join("/"), 1)]).unwrap();
+    let deeper = Change::Move { from: path("a"), to: path("b/a"), existing: Existing::Refuse };
+    assert!(catalog.apply(deeper).unwrap_err().message.contains("128 names"));
+}
+
+#[test]
+fn a_failed_change_leaves_the_files_alone_and_needs_always_follow_from_them() {
+    for seed in 0..100 {
+        let (mut random, mut catalog) = (fastrand::Rng::with_seed(seed), Fixture::new());
+        for _ in 0..100 {
+            let mut name =
+                || (0..random.u8(1..4)).map(|_| ["/a", "/b"][random.usize(..2)]).collect();
+            let (one, other): (String, String) = (name(), name());
+            let all = [Existing::Refuse, Existing::Replace, Existing::ReplaceWritten];
+            let existing = all[random.usize(..3)];
+            let pieces = vec![file(&one, random.u8(..6)), file(&other, random.u8(..6))];
+            let before = catalog.state.tenants[&TenantId::ADMIN].files.root.clone();
+            let result = match random.u8(..6) {
+                0 => catalog.stage(existing, pieces).map(|_| Applied::Done),
+                1 | 2 => catalog.put(existing, pieces),
+                3 => catalog.apply(Change::Move { from: path(&one), to: path(&other), existing }),
+                4 => {
+                    catalog.apply(Change::Remove { path: path(&one), is_recursive: random.bool() })
+                }
+                _ => catalog.apply(Change::SetCopies { path: path(&one), copies: random.u8(..5) }),
+            };
+            assert!(result.is_ok() || before == catalog.state.tenants[&TenantId::ADMIN].files.root);
+            let recounted = catalog.state.needs();
+            for key in (0..6).map(|content| block(content).of(TenantId::ADMIN)) {
+                assert_eq!(catalog.needs.of(key), recounted.of(key), "seed {seed}");
+            }
+        }
+    }
+}

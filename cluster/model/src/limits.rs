@@ -1,0 +1,18 @@
+//! Every fixed limit of the store and the protocol.
+
+use std::ops::RangeInclusive;
+
+pub const NAME_BYTES: usize = 255;
+pub const PATH_BYTES: usize = 4096;
+pub const PATH_DEPTH: usize = 128;
+
+pub const BLOCK_BYTES: RangeInclusive<u64> = 1..=1 << 30;
+pub const BLOCKS_PER_FILE: usize = 1 << 20;
+pub const COPIES: RangeInclusive<u8> = 1..=16;
+
+/// A message from anyone but a node.
+pub const REQUEST_BYTES: usize = 1 << 20;
+/// A message from a node, which may hold the whole catalog.
+pub const NODE_MESSAGE_BYTES: usize = u32::MAX as usize;
+/// The blocks that one request names.
+pub const BLOCKS_PER_REQUEST: usize = 4096;

@@ -1,0 +1,100 @@
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    net::SocketAddr,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{NodeId, Stored, TenantId};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Contact {
+    pub id: NodeId,
+    pub address: SocketAddr,
+}
+
+/// What a node says about itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    pub address: SocketAddr,
+    pub rack: String,
+    pub data_dir: String,
+    pub slots: u16,
+    /// What its tasks may use together.
+    pub memory: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    pub profile: Profile,
+    /// Its blocks are moving to the others.
+    pub is_leaving: bool,
+}
+
+/// What a file gets unless its writer chooses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Defaults {
+    pub block_size: u32,
+    pub copies: u8,
+}
+
+/// The part of the catalog that every node keeps a copy of.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Roster {
+    /// Raised by each restore from a backup.
+    pub epoch: u64,
+    /// Raised by each change.
+    pub version: u64,
+    pub members: BTreeMap<NodeId, Member>,
+    /// The highest id given out. A node up to it that is no member has been removed.
+    pub last_node: NodeId,
+    pub revoked: BTreeSet<TenantId>,
+    pub pass_key: Secret<[u8; 32]>,
+}
+
+/// Keeps a key out of logs.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Secret<T>(pub T);
+
+impl Default for Defaults {
+    fn default() -> Self {
+        Self { block_size: 64 << 20, copies: 3 }
+    }
+}
+
+impl Roster {
+    pub fn contact(&self, id: NodeId) -> Option<Contact> {
+        Some(Contact { id, address: self.members.get(&id)?.profile.address })
+    }
+
+    pub fn contacts(&self) -> impl Iterator<Item = Contact> {
+        self.members.iter().map(|(&id, member)| Contact { id, address: member.profile.address })
+    }
+
+    pub fn has_removed(&self, node: NodeId) -> bool {
+        node <= self.last_node && !self.members.contains_key(&node)
+    }
+
+    /// Later rosters have greater ones.
+    pub fn edition(&self) -> (u64, u64) {
+        (self.epoch, self.version)
+    }
+}
+
+impl Stored for Roster {
+    const NAME: &str = "roster";
+    const VERSION: u32 = 1;
+}
+
+impl fmt::Display for Contact {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "node {} ({})", self.id, self.address)
+    }
+}
+
+impl<T> fmt::Debug for Secret<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("(secret)")
+    }
+}

@@ -1,0 +1,113 @@
+//! How blocks get in: checked, written under a temporary name, synced, renamed, and then known.
+
+use std::{
+    collections::BTreeSet,
+    fmt,
+    io::{self, Read, Write},
+    path::Path,
+};
+
+use mr_model::BlockKey;
+
+use crate::{
+    Store, disk,
+    folder::{Folder, Incoming},
+    receive, small,
+};
+
+/// Each holds a descriptor.
+const UNSYNCED_FILES: usize = 128;
+const UNSYNCED_SMALL_BYTES: u64 = 8 << 20;
+
+#[derive(Debug)]
+pub enum WriteError {
+    Full,
+    Disk(io::Error),
+    /// The bytes stopped coming.
+    Source(io::Error),
+    Damaged(BlockKey),
+}
+
+/// Blocks that are synced together.
+#[derive(Default)]
+struct Batch<'a> {
+    files: Vec<(BlockKey, Incoming<'a>)>,
+    small: Vec<(BlockKey, Vec<u8>)>,
+    small_bytes: u64,
+}
+
+impl Store {
+    /// Takes whole blocks from `source`, as [`Store::read`] gives them, and keeps those that are
+    /// marked as wanted. After an error some may have been kept.
+    pub fn write(
+        &self,
+        blocks: impl IntoIterator<Item = (BlockKey, bool)>,
+        source: &mut impl Read,
+    ) -> Result<(), WriteError> {
+        let mut batch = Batch::default();
+        for (key, is_wanted) in blocks {
+            let span = key.whole();
+            if !is_wanted {
+                let skipped = io::copy(&mut source.take(span.wire_bytes()), &mut io::sink());
+                skipped.map_err(WriteError::Source)?;
+            } else if small::fits(key) {
+                let mut content = Vec::new();
+                receive(&span, source, |chunk| content.write_all(chunk))?;
+                batch.small.push((key, content));
+                batch.small_bytes += key.bytes();
+            } else {
+                let mut incoming = self.folder_for(key)?.create(span.wire_bytes())?;
+                let outline = receive(&span, source, |chunk| incoming.append(chunk))?;
+                incoming.append(outline.as_bytes()).map_err(WriteError::Disk)?;
+                batch.files.push((key, incoming));
+            }
+            if batch.files.len() == UNSYNCED_FILES || batch.small_bytes >= UNSYNCED_SMALL_BYTES {
+                self.keep(std::mem::take(&mut batch))?;
+            }
+        }
+        self.keep(batch)
+    }
+
+    /// A damaged copy is replaced where it is, so that no folder keeps an old one.
+    fn folder_for(&self, key: BlockKey) -> Result<&Folder, WriteError> {
+        let same = self.folders.iter().find(|folder| folder.path_of(key).exists());
+        same.or(self.folders.iter().max_by_key(|folder| folder.room())).ok_or(WriteError::Full)
+    }
+
+    fn keep(&self, Batch { files, small, small_bytes }: Batch) -> Result<(), WriteError> {
+        // Pages are half full at worst.
+        if self.folders[0].room() < 2 * small_bytes {
+            return Err(WriteError::Full);
+        }
+        let keep = || {
+            let synced = files.into_iter().map(|(key, incoming)| Ok((key, incoming.sync()?)));
+            let synced = synced.collect::<io::Result<Vec<_>>>()?;
+            let mut keys: Vec<BlockKey> = small.iter().map(|(key, _)| *key).collect();
+            let mut parents = BTreeSet::new();
+
+            let _no_deletes = self.changing.read();
+            for (key, file) in synced {
+                parents.extend(file.place(key)?.parent().map(Path::to_owned));
+                keys.push(key);
+            }
+            parents.iter().try_for_each(|parent| disk::sync(parent))?;
+            self.small.change(&small, &[])?;
+            self.update(|holdings| keys.iter().for_each(|key| holdings.record(*key, false)));
+            Ok(())
+        };
+        keep().map_err(WriteError::Disk)
+    }
+}
+
+impl fmt::Display for WriteError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Full => f.write_str("its disks are full"),
+            Self::Disk(error) => write!(f, "its disk failed: {error}"),
+            Self::Source(error) => write!(f, "a block was cut short: {error}"),
+            Self::Damaged(key) => write!(f, "block {} does not match its hash", key.block),
+        }
+    }
+}
+
+impl std::error::Error for WriteError {}
