@@ -47,11 +47,15 @@ def mr_to_stdout(job: str, *arguments: str | Path) -> Contender:
     return Contender("mr to stdout, not synced", _submit(JOBS, job, *arguments), needs_sync=False)
 
 
-def duckdb(query: str, written_as: str = "DELIMITER '\t', HEADER false, QUOTE ''") -> Contender:
+def duckdb(
+    query: str, written_as: str = "DELIMITER '\t', HEADER false, QUOTE ''", first: str = ""
+) -> Contender:
+    """Runs the statements in `first`, and then writes the query's result."""
     script = f"""
         SET threads = {THREADS};
         SET preserve_insertion_order = false;
         SET temp_directory = {sql_string(SCRATCH / "duckdb")};
+        {first}
         COPY ({query}) TO {sql_string(SINGLE_PART)} ({written_as})
     """
     command: list[str | Path] = [sys.executable, "-m", "bench.duck", script]

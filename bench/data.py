@@ -12,7 +12,7 @@ from pathlib import Path
 
 from . import measure
 from .contenders import Contender, native
-from .paths import DATA, SINGLE_PART
+from .paths import DATA, OUTPUT, SINGLE_PART
 
 TEXT_SUFFIXES = {".c", ".h", ".html", ".md", ".py", ".rs", ".rst", ".txt"}
 
@@ -32,6 +32,12 @@ def made_by(maker: Contender, name: str, made: Path = SINGLE_PART) -> Path:
         measure.run(maker)
         made.rename(path)
     return path
+
+
+def cut_into_files(whole: Path, *split_options: str) -> Path:
+    """A folder of the pieces that `split` makes."""
+    command: list[str | Path] = ["split", "-a5", *split_options, whole, f"{OUTPUT}/"]
+    return made_by(Contender("split", command, prints_result=False), f"{whole.stem}-files", OUTPUT)
 
 
 def real_text(size: int) -> Path:

@@ -23,6 +23,12 @@ def csv(scale: float) -> Workload:
     return _stats(table, [table], _mr_stats(table), duckdb(queries.stats(table)))
 
 
+def _wide_csv(scale: float) -> Workload:
+    """Another table, with a tenth of the rows and 50 columns."""
+    table = data.generated("wide-table", data.scaled(1_000_000, scale), ".csv")
+    return _stats(table, [table], _mr_stats(table), duckdb(queries.stats(table)))
+
+
 def _written_by_duckdb(suffix: str, options: str, scale: float) -> Workload:
     table = _table(scale)
     copy = data.made_by(duckdb(f"FROM {queries.scan(table)}", options), table.stem + suffix)
@@ -70,11 +76,7 @@ def _key_values(scale: float) -> Workload:
 
 def _files(scale: float) -> Workload:
     """The table cut into files of 100 KB, each read whole for its size."""
-    table = _table(scale)
-    cutter = Contender(
-        "split", ["split", "-a4", "-b100000", table, f"{OUTPUT}/"], prints_result=False
-    )
-    folder = data.made_by(cutter, f"{table.stem}-files", made=OUTPUT)
+    folder = data.cut_into_files(_table(scale), "-b100000")
     files = sorted(folder.iterdir())
     return Workload(
         files,
@@ -108,6 +110,7 @@ def _stats(table: Path, inputs: list[Path], *contenders: Contender) -> Workload:
 WORKLOADS: dict[str, Callable[[float], Workload]] = {
     "csv": csv,
     "quoted-csv": partial(_written_by_duckdb, "-quoted.csv", "FORMAT csv, FORCE_QUOTE *"),
+    "wide-csv": _wide_csv,
     "tsv": partial(_written_by_duckdb, ".tsv", "FORMAT csv, DELIMITER '\t'"),
     "jsonl": partial(_written_by_duckdb, ".jsonl", "FORMAT json"),
     "parquet": partial(_written_by_duckdb, ".parquet", "FORMAT parquet"),

@@ -30,6 +30,32 @@ def join(left: Path, right: Path) -> str:
     return f"SELECT key, l.value, r.value FROM {' JOIN '.join(tables)} USING (key)"
 
 
+def pagerank(graph: Path, iterations: int) -> tuple[str, str]:
+    """Statements and then a query. Pages are numbered first, so that iterations join integers."""
+    lines = _lines_of(graph, "<->", "page", "links")
+    start = f"""
+        CREATE TABLE pages AS SELECT row_number() OVER ()::INT AS id, page,
+            string_split(links, ',') AS links FROM {lines};
+        CREATE TABLE edges AS SELECT source, id AS target
+            FROM (SELECT id AS source, unnest(links) AS page FROM pages) JOIN pages USING (page);
+        SET VARIABLE pages = (SELECT count(*) FROM pages);
+        CREATE TABLE ranks AS SELECT id, coalesce(len(links), 0)::INT AS links,
+            1 / getvariable('pages') AS rank FROM pages;
+    """
+    iteration = """
+        SET VARIABLE unlinked = (SELECT coalesce(sum(rank), 0) FROM ranks WHERE links = 0);
+        CREATE OR REPLACE TABLE ranks AS SELECT id, links,
+            (0.15 + 0.85 * getvariable('unlinked')) / getvariable('pages')
+                + 0.85 * coalesce(received, 0) AS rank
+            FROM ranks LEFT JOIN (
+                SELECT target AS id, sum(share) AS received
+                FROM edges JOIN (SELECT id AS source, rank / links AS share FROM ranks)
+                USING (source) GROUP BY target
+            ) USING (id);
+    """
+    return start + iterations * iteration, "SELECT page, rank FROM ranks JOIN pages USING (id)"
+
+
 def scan(table: Path) -> str:
     """The generated table, in the format that its name says."""
     path = sql_string(table)
@@ -37,6 +63,8 @@ def scan(table: Path) -> str:
         return f"read_parquet({path})"
     if ".jsonl" in table.suffixes:
         return f"read_ndjson({path}, columns = {_TABLE_COLUMNS})"
+    if table.name.startswith("wide"):
+        return f"read_csv({path})"
     delimiter = "\t" if ".tsv" in table.suffixes else ","
     return (
         f"read_csv({path}, columns = {_TABLE_COLUMNS}, delim = '{delimiter}', "
@@ -45,8 +73,12 @@ def scan(table: Path) -> str:
 
 
 def _tab_separated(path: Path, *names: str) -> str:
+    return _lines_of(path / "*" if path.is_dir() else path, "\t", *names)
+
+
+def _lines_of(path: Path, separator: str, *names: str) -> str:
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
     return (
-        f"read_csv({sql_string(path)}, columns = {{{columns}}}, delim = '\t', "
+        f"read_csv({sql_string(path)}, columns = {{{columns}}}, delim = '{separator}', "
         "header = false, quote = '', escape = '', auto_detect = false)"
     )

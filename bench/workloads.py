@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from . import answers, data, formats, queries
@@ -25,7 +26,24 @@ PAGERANK_ITERATIONS = 10
 
 def wordcount(scale: float) -> Workload:
     """A million distinct words, Zipf 1.07. Coreutils is left out: it needs minutes for this."""
-    return _counting_words(data.generated("words", data.scaled(WORD_BYTES, scale)))
+    text = data.generated("words", data.scaled(WORD_BYTES, scale))
+    return _counting_words(text, native("wordcount", text))
+
+
+def wordcount_of(kind: str, size: int, scale: float) -> Workload:
+    return _counting_words(data.generated(kind, data.scaled(size, scale)))
+
+
+def wordcount_gzip(scale: float) -> Workload:
+    text = data.generated("words", data.scaled(100_000_000, scale))
+    return _counting_words(data.made_by(Contender("gzip", ["gzip", "-1c", text]), f"{text.name}.gz"))
+
+
+def wordcount_small_files(scale: float) -> Workload:
+    """About 20,000 files of 5 KB."""
+    text = data.generated("words", data.scaled(100_000_000, scale))
+    folder = data.cut_into_files(text, "-l74")
+    return replace(_counting_words(folder), inputs=list(folder.iterdir()))
 
 
 def wordcount_real(scale: float) -> Workload:
@@ -38,19 +56,22 @@ def wordcount_real(scale: float) -> Workload:
 def tiny(_scale: float) -> Workload:
     """The cost of starting: mr's whole process, with the job already compiled."""
     text = data.generated("words", 1000)
-    others = [mr_to_stdout("wordcount", "--input", text), _coreutils(text)]
+    others = [mr_to_stdout("wordcount", "--input", text), _coreutils(text), native("wordcount", text)]
     return replace(_counting_words(text, *others), repeat=20)
 
 
 def sort(scale: float) -> Workload:
     lines = data.generated("lines", data.scaled(10_000_000, scale))
-    contenders = [
-        mr("sort", "--input", lines),
-        duckdb(queries.sort(lines)),
-        Contender("sort", [*TUNED_SORT, lines]),
-        native("sort", lines),
-    ]
-    return Workload([lines], contenders, answers.exact_bytes)
+    return _sorting(lines, Contender("sort", [*TUNED_SORT, lines]), native("sort", lines))
+
+
+def sort_shared_prefixes(scale: float) -> Workload:
+    return _sorting(data.generated("addresses", data.scaled(10_000_000, scale)))
+
+
+def sort_sorted(scale: float) -> Workload:
+    lines = data.generated("lines", data.scaled(5_000_000, scale))
+    return _sorting(data.made_by(native("sort", lines), f"{lines.stem}-sorted.txt"))
 
 
 def sort_10gb(scale: float) -> Workload:
@@ -92,21 +113,23 @@ def join(scale: float) -> Workload:
 
 def pagerank(scale: float) -> Workload:
     graph = data.generated("graph", data.scaled(10_000_000, scale))
+    statements, query = queries.pagerank(graph, PAGERANK_ITERATIONS)
     contenders = [
         mr("pagerank", "--input", graph, "--param", f"iterations={PAGERANK_ITERATIONS}"),
+        duckdb(query, first=statements),
         native("pagerank", graph, str(PAGERANK_ITERATIONS)),
     ]
     return Workload([graph], contenders, answers.NumbersByKey)
 
 
 def _counting_words(text: Path, *others: Contender) -> Workload:
-    contenders = [
-        mr("wordcount", "--input", text),
-        *others,
-        duckdb(queries.wordcount(text)),
-        native("wordcount", text),
-    ]
+    contenders = [mr("wordcount", "--input", text), duckdb(queries.wordcount(text)), *others]
     return Workload([text], contenders, answers.lines_in_any_order)
+
+
+def _sorting(lines: Path, *others: Contender) -> Workload:
+    contenders = [mr("sort", "--input", lines), duckdb(queries.sort(lines)), *others]
+    return Workload([lines], contenders, answers.exact_bytes)
 
 
 def _coreutils(text: Path) -> Contender:
@@ -131,5 +154,12 @@ WORKLOADS: dict[str, Callable[[float], Workload]] = {
     "stats": formats.csv,
     "join": join,
     "pagerank": pagerank,
+    "shapes/long-keys": partial(wordcount_of, "long-words", WORD_BYTES),
+    "shapes/distinct-keys": partial(wordcount_of, "distinct-words", 200_000_000),
+    "shapes/hot-key": partial(wordcount_of, "hot-words", 200_000_000),
+    "shapes/gzip": wordcount_gzip,
+    "shapes/small-files": wordcount_small_files,
+    "shapes/shared-prefixes": sort_shared_prefixes,
+    "shapes/sorted": sort_sorted,
     **{f"formats/{name}": workload for name, workload in formats.WORKLOADS.items()},
 }

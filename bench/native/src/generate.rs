@@ -16,23 +16,39 @@ const TABLE_KEYS: u32 = 20_000;
 const RIGHT_LINES_PER_LEFT_LINE: usize = 4;
 const MEAN_LINKS_PER_PAGE: usize = 10;
 
-/// At least `bytes` of Zipf-distributed words, with single spaces between them.
+/// At least `bytes` of Zipf-distributed words.
 pub fn words(bytes: usize, out: &mut impl Write) -> Result<()> {
-    let random = &mut Random::seed_from_u64(1);
-    let vocabulary = vocabulary(random);
-    let weights = (1..=VOCABULARY).map(|rank| (rank as f64).powf(-ZIPF_EXPONENT)).collect();
-    let ranks = WeightedAliasIndex::new(weights)?;
+    zipf_text(vocabulary, bytes, out)
+}
 
-    let mut written = 0;
-    while written < bytes {
-        for words_left in (0..random.random_range(5..=20)).rev() {
-            let word = &vocabulary[random.sample(&ranks)];
-            out.write_all(word.as_bytes())?;
-            out.write_all(if words_left == 0 { b"\n" } else { b" " })?;
-            written += word.len() + 1;
-        }
-    }
-    Ok(())
+/// The same, with addresses of 50 to 90 bytes for words.
+pub fn long_words(bytes: usize, out: &mut impl Write) -> Result<()> {
+    let addresses = |random: &mut Random| {
+        let folders = folders(random);
+        (0..VOCABULARY).map(|_| address(&folders, random)).collect()
+    };
+    zipf_text(addresses, bytes, out)
+}
+
+/// Words of which hardly any two are equal.
+pub fn distinct_words(bytes: usize, out: &mut impl Write) -> Result<()> {
+    text(bytes, &mut Random::seed_from_u64(7), out, |random| letters(12, random))
+}
+
+/// Words of which nine in ten are the same one.
+pub fn hot_words(bytes: usize, out: &mut impl Write) -> Result<()> {
+    let word = |random: &mut Random| match random.random_range(0..10) {
+        0 => letters(4, random),
+        _ => "the".into(),
+    };
+    text(bytes, &mut Random::seed_from_u64(8), out, word)
+}
+
+/// Lines that all share 30 bytes, and many of which share up to 80.
+pub fn addresses(lines: usize, out: &mut impl Write) -> Result<()> {
+    let random = &mut Random::seed_from_u64(9);
+    let folders = folders(random);
+    (0..lines).try_for_each(|_| Ok(writeln!(out, "{}", address(&folders, random))?))
 }
 
 /// Lines of 100 random bytes, newline included, from an alphabet that needs no quoting.
@@ -60,6 +76,21 @@ pub fn table(rows: usize, out: &mut impl Write) -> Result<()> {
         let cents = random.random_range(0..100_000);
         let (whole, fraction) = (cents / 100, cents % 100);
         writeln!(out, "{size},key{key:05},2024-{month:02}-{day:02},{whole}.{fraction:02}")?;
+    }
+    Ok(())
+}
+
+/// CSV with the columns `name` and `price` among 48 others.
+pub fn wide_table(rows: usize, out: &mut impl Write) -> Result<()> {
+    let random = &mut Random::seed_from_u64(10);
+    let others: Vec<String> = (0..24).map(|pair| format!("n{pair},t{pair}")).collect();
+    writeln!(out, "name,{},price", others.join(","))?;
+    for _ in 0..rows {
+        write!(out, "key{:05},", random.random_range(0..TABLE_KEYS))?;
+        for _ in &others {
+            write!(out, "{},{},", random.random_range(0..100_000), letters(7, random))?;
+        }
+        writeln!(out, "{}", f64::from(random.random_range(0..100_000)) / 100.0)?;
     }
     Ok(())
 }
@@ -100,6 +131,50 @@ pub fn graph(edges: usize, out: &mut impl Write) -> Result<()> {
         writeln!(out, "p{page}<->{}", links.join(","))?;
     }
     Ok(())
+}
+
+fn zipf_text(
+    words_by_rank: impl FnOnce(&mut Random) -> Vec<String>,
+    bytes: usize,
+    out: &mut impl Write,
+) -> Result<()> {
+    let random = &mut Random::seed_from_u64(1);
+    let words = words_by_rank(random);
+    let weights = (1..=words.len()).map(|rank| (rank as f64).powf(-ZIPF_EXPONENT)).collect();
+    let ranks = WeightedAliasIndex::new(weights)?;
+    text(bytes, random, out, |random| &words[random.sample(&ranks)])
+}
+
+/// At least `bytes` of lines, with single spaces between their words.
+fn text<W: AsRef<str>>(
+    bytes: usize,
+    random: &mut Random,
+    out: &mut impl Write,
+    next_word: impl Fn(&mut Random) -> W,
+) -> Result<()> {
+    let mut written = 0;
+    while written < bytes {
+        for words_left in (0..random.random_range(5..=20)).rev() {
+            let word = next_word(random);
+            out.write_all(word.as_ref().as_bytes())?;
+            out.write_all(if words_left == 0 { b"\n" } else { b" " })?;
+            written += word.as_ref().len() + 1;
+        }
+    }
+    Ok(())
+}
+
+/// The 4,096 leaves of a tree that is four folders deep.
+fn folders(random: &mut Random) -> Vec<String> {
+    (0..4).fold(vec!["https://www.example.org/files/".into()], |parents, _| {
+        let children = parents.iter().flat_map(|parent| [parent; 8]);
+        let name = |random: &mut Random| letters(random.random_range(3..=12), random);
+        children.map(|parent| format!("{parent}{}/", name(random))).collect()
+    })
+}
+
+fn address(folders: &[String], random: &mut Random) -> String {
+    format!("{}{}", folders[random.random_range(0..folders.len())], letters(8, random))
 }
 
 /// Distinct words by rank. As in real text, the rarer are the longer.

@@ -10,8 +10,7 @@ use std::os::fd::AsFd;
 
 use anyhow::{Result, bail};
 
-const USAGE: &str =
-    "usage: bench-native generate (words | lines | table | left | right | graph) COUNT
+const USAGE: &str = "usage: bench-native generate KIND COUNT
        bench-native (wordcount | sort) FILE
        bench-native pagerank FILE ITERATIONS
        bench-native digest FILE...";
@@ -27,6 +26,11 @@ fn main() -> Result<()> {
 
     match arguments[..] {
         ["generate", "words", bytes] => generate::words(bytes.parse()?, out)?,
+        ["generate", "long-words", bytes] => generate::long_words(bytes.parse()?, out)?,
+        ["generate", "distinct-words", bytes] => generate::distinct_words(bytes.parse()?, out)?,
+        ["generate", "hot-words", bytes] => generate::hot_words(bytes.parse()?, out)?,
+        ["generate", "addresses", lines] => generate::addresses(lines.parse()?, out)?,
+        ["generate", "wide-table", rows] => generate::wide_table(rows.parse()?, out)?,
         ["generate", "lines", lines] => generate::random_lines(lines.parse()?, out)?,
         ["generate", "table", rows] => generate::table(rows.parse()?, out)?,
         ["generate", "left", lines] => generate::join_left(lines.parse()?, out)?,
