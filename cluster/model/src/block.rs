@@ -35,6 +35,8 @@ pub struct Span {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StoredFile {
+    /// Whose blocks these are.
+    pub owner: TenantId,
     pub copies: u8,
     pub modified: Timestamp,
     pub blocks: Vec<Block>,
@@ -108,6 +110,22 @@ impl Span {
 impl StoredFile {
     pub fn size(&self) -> u64 {
         self.blocks.iter().map(|block| u64::from(block.len)).sum()
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = BlockKey> + Clone {
+        self.blocks.iter().map(|block| block.of(self.owner))
+    }
+
+    /// The blocks that hold these bytes of the file, each with its part of them.
+    pub fn blocks_of(&self, bytes: Range<u64>) -> impl Iterator<Item = (BlockKey, Range<u32>)> {
+        let placed = self.keys().scan(0, |end, key| {
+            let start = std::mem::replace(end, *end + key.bytes());
+            Some((start, key))
+        });
+        let within = |offset: u64, start, key: BlockKey| offset.saturating_sub(start).min(key.bytes()) as u32;
+        (placed.take_while(move |(start, _)| *start < bytes.end))
+            .map(move |(start, key)| (key, within(bytes.start, start, key)..within(bytes.end, start, key)))
+            .filter(|(_, part)| !part.is_empty())
     }
 }
 

@@ -1,8 +1,11 @@
-//! What a tenant can do to its namespace.
+//! What a tenant can do to its namespace, and the admin to a tenant.
 
+use std::num::NonZero;
+
+use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Block, LeaseId, StorePath, StoredFile};
+use crate::{Block, LeaseId, Quota, StorePath, StoredFile, TenantId, limits};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Change {
@@ -49,7 +52,7 @@ pub enum Existing {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Piece {
     Folder(StorePath),
-    File { path: StorePath, copies: u8, blocks: Vec<Block> },
+    File { path: StorePath, owner: TenantId, copies: u8, blocks: Vec<Block> },
 }
 
 /// An entry of a listing. One that is no file is a folder.
@@ -57,4 +60,31 @@ pub enum Piece {
 pub struct Listed {
     pub path: StorePath,
     pub file: Option<StoredFile>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TenantChange {
+    Add(TenantId, Terms),
+    Set(Terms),
+    /// Voids its tokens and cancels its jobs. Its files stay.
+    Revoke,
+    /// Lets it have new tokens.
+    Restore,
+    Delete,
+    /// Lets it read one of the admin's folders.
+    Share(StorePath),
+    Unshare(StorePath),
+}
+
+/// What is not given stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    pub weight: Option<NonZero<u32>>,
+    pub quotas: Vec<(Quota, u64)>,
+}
+
+pub fn check_copies(copies: u8) -> Result<()> {
+    let (least, most) = limits::COPIES.into_inner();
+    (limits::COPIES.contains(&copies).then_some(()))
+        .ok_or_else(|| Failure::usage(format!("a file has from {least} to {most} copies")))
 }

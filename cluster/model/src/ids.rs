@@ -36,6 +36,11 @@ id!(
 id!(TenantId, "{:016x}");
 id!(LeaseId, "{:016x}");
 id!(
+    /// The number of the lease under which its files were sent.
+    JobId,
+    "{:016x}"
+);
+id!(
     /// Lets the catalog tell a request that is sent again from a new one.
     RequestId,
     "{:016x}"
@@ -67,6 +72,11 @@ impl Timestamp {
 
     pub fn plus(self, time: Duration) -> Self {
         Self(self.0.saturating_add(time.as_millis().try_into().unwrap_or(u64::MAX)))
+    }
+
+    /// In UTC.
+    pub fn day(self) -> u64 {
+        self.0 / 86_400_000
     }
 
     pub fn since(self, earlier: Self) -> Duration {

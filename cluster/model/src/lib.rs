@@ -3,16 +3,20 @@
 mod block;
 mod change;
 mod ids;
+mod job;
 pub mod limits;
 mod member;
 mod path;
 mod replica;
 mod stored;
+mod tenant;
 
 pub use block::*;
 pub use change::*;
 pub use ids::*;
+pub use job::*;
 pub use member::*;
 pub use path::*;
 pub use replica::*;
 pub use stored::*;
+pub use tenant::*;

@@ -10,6 +10,18 @@ pub const BLOCK_BYTES: RangeInclusive<u64> = 1..=1 << 30;
 pub const BLOCKS_PER_FILE: usize = 1 << 20;
 pub const COPIES: RangeInclusive<u8> = 1..=16;
 
+/// Of one tenant. The oldest are forgotten.
+pub const ENDED_JOBS: usize = 1000;
+pub const AUDIT_ENTRIES: usize = 10_000;
+pub const AUDIT_BYTES: usize = 1000;
+/// What one job may log. The rest is dropped.
+pub const JOB_LOG_BYTES: usize = 4 << 20;
+/// A job's settings and the names of its inputs.
+pub const JOB_REQUEST_BYTES: u64 = 128 << 20;
+
+/// Of one tenant, to one node.
+pub const CONNECTIONS: usize = 128;
+pub const OPEN_REQUESTS: usize = 256;
 /// A message from anyone but a node.
 pub const REQUEST_BYTES: usize = 1 << 20;
 /// A message from a node, which may hold the whole catalog.

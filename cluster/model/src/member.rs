@@ -1,12 +1,13 @@
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fmt,
     net::SocketAddr,
 };
 
+use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{NodeId, Stored, TenantId};
+use crate::{Account, NodeId, Stored, TenantId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Contact {
@@ -23,6 +24,8 @@ pub struct Profile {
     pub slots: u16,
     /// What its tasks may use together.
     pub memory: u64,
+    /// Its workers can shut themselves in. Otherwise it runs only the admin's tasks.
+    pub is_confined: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +52,7 @@ pub struct Roster {
     pub members: BTreeMap<NodeId, Member>,
     /// The highest id given out. A node up to it that is no member has been removed.
     pub last_node: NodeId,
-    pub revoked: BTreeSet<TenantId>,
+    pub accounts: BTreeMap<TenantId, Account>,
     pub pass_key: Secret<[u8; 32]>,
 }
 
@@ -72,6 +75,10 @@ impl Roster {
         self.members.iter().map(|(&id, member)| Contact { id, address: member.profile.address })
     }
 
+    pub fn account(&self, tenant: TenantId) -> Result<&Account> {
+        self.accounts.get(&tenant).ok_or_else(revoked)
+    }
+
     pub fn has_removed(&self, node: NodeId) -> bool {
         node <= self.last_node && !self.members.contains_key(&node)
     }
@@ -80,6 +87,10 @@ impl Roster {
     pub fn edition(&self) -> (u64, u64) {
         (self.epoch, self.version)
     }
+}
+
+pub fn revoked() -> Failure {
+    Failure::job("this login has been revoked").hint("ask the cluster's admin for a new token")
 }
 
 impl Stored for Roster {

@@ -15,6 +15,8 @@ pub struct StorePath(String);
 
 impl StorePath {
     pub const SCHEME: &str = "mr:";
+    /// The folder where a tenant sees what the admin shares with it.
+    pub const SHARED: &str = "shared";
 
     /// Its names between slashes. The root is empty.
     pub fn as_str(&self) -> &str {
@@ -23,6 +25,10 @@ impl StorePath {
 
     pub fn is_root(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn is_shared(&self) -> bool {
+        self.names().next() == Some(Self::SHARED)
     }
 
     pub fn names(&self) -> impl DoubleEndedIterator<Item = &str> {

@@ -27,6 +27,7 @@ pub struct Settings {
 
 /// One setting with a value that is known to parse.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "(Setting, String)")]
 pub struct Assignment {
     setting: Setting,
     value: String,
@@ -72,6 +73,14 @@ impl Assignment {
 
     pub fn setting(&self) -> Setting {
         self.setting
+    }
+}
+
+impl TryFrom<(Setting, String)> for Assignment {
+    type Error = Failure;
+
+    fn try_from((setting, value): (Setting, String)) -> Result<Self> {
+        Self::new(setting, &value)
     }
 }
 

@@ -1,16 +1,20 @@
 //! The catalog's content, and what each entry of the log does to it. There is no I/O here.
 
+mod deeds;
+mod jobs;
 mod namespace;
 mod needs;
 mod recent;
+mod staging;
+mod tenants;
 #[cfg(test)]
 mod tests;
 mod tree;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use mr_model::{
-    Change, Defaults, Member, NodeId, Profile, RequestId, Roster, Secret, Stored, TenantId,
+    Account, Change, Defaults, JobId, TenantChange, revoked, Member, NodeId, Profile, RequestId, Roster, Secret, Stored, TenantId,
     Timestamp, random_bytes,
 };
 use mr_net::Authority;
@@ -18,7 +22,9 @@ use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
-    namespace::{Lease, Namespace, lapsed, not_found},
+    jobs::{Job, JobChange, Jobs, Moves},
+    tenants::Tenant,
+    namespace::{Lease, Namespace, check_writable, lapsed, not_found},
     needs::Needs,
     tree::Entry,
 };
@@ -33,12 +39,6 @@ pub struct State {
     pub roster: Roster,
     pub tenants: BTreeMap<TenantId, Tenant>,
     recent: Recent,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Tenant {
-    pub name: String,
-    pub files: Namespace,
 }
 
 /// An entry of the log.
@@ -59,6 +59,13 @@ pub enum Command {
     Drain(NodeId),
     Remove(NodeId),
     SetDefaults(Defaults),
+    Job(JobId, JobChange),
+    /// Slot time that the tenant's tasks have used.
+    Spend(Duration),
+    /// For the tenant of this name.
+    Tenant(String, TenantChange),
+    /// For the audit log alone.
+    Note(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,18 +87,18 @@ impl Stored for Proposal {
 impl State {
     /// A cluster that has an admin and no nodes.
     pub fn new() -> Result<Self> {
-        let admin = Tenant { name: "admin".into(), ..Tenant::default() };
-        Ok(Self {
+        let mut state = Self {
             version: Self::VERSION,
             authority: Authority::create()?,
             roster: Roster { pass_key: Secret(random_bytes()), ..Roster::default() },
-            tenants: [(TenantId::ADMIN, admin)].into(),
             ..Self::default()
-        })
+        };
+        state.add_tenant(TenantId::ADMIN, Account::admin(), &mut Needs::default());
+        Ok(state)
     }
 
     pub fn tenant(&self, id: TenantId) -> Result<&Tenant> {
-        self.tenants.get(&id).ok_or_else(unknown_tenant)
+        self.tenants.get(&id).ok_or_else(revoked)
     }
 
     pub fn add_member(&mut self, profile: Profile) -> NodeId {
@@ -108,8 +115,9 @@ impl State {
 
     pub(crate) fn needs(&self) -> Needs {
         let mut needs = Needs::default();
-        for (&tenant, Tenant { files, .. }) in &self.tenants {
-            files.count(&mut Counter { needs: &mut needs, tenant });
+        for (&tenant, account) in &self.roster.accounts {
+            let mut counter = Counter { needs: &mut needs, tenant, account };
+            self.tenants[&tenant].trees().for_each(|(entry, held)| counter.add(entry, held));
         }
         needs
     }
@@ -120,11 +128,19 @@ impl State {
             return Ok(applied);
         }
         let mut applied = Applied::Done;
+        let account = self.roster.account(tenant)?;
+        let own = self.tenants.get_mut(&tenant).ok_or_else(revoked)?;
+        let deed = deeds::describe(&command, own);
+        let mut counter = Counter { needs, tenant, account };
         match command {
-            Command::Files(change) => {
-                let files = &mut self.tenants.get_mut(&tenant).ok_or_else(unknown_tenant)?.files;
-                files.apply(change, time, &mut Counter { needs, tenant })?;
+            Command::Files(change) => own.files.apply(change, time, &mut counter)?,
+            Command::Job(_, JobChange::Submit { .. }) if account.is_revoked => return Err(revoked()),
+            Command::Job(job, change) => {
+                own.jobs.apply(job, change, &mut own.files, time, &mut counter)?;
             }
+            Command::Spend(spent) => own.spend(spent, time),
+            Command::Tenant(name, change) => self.change_tenant(&name, change, time, needs)?,
+            Command::Note(_) => {}
             Command::Join(profile) => applied = Applied::Joined(self.add_member(profile)),
             Command::Describe(node, profile) => {
                 self.member(node)?;
@@ -146,6 +162,9 @@ impl State {
             }
             Command::SetDefaults(defaults) => self.defaults = defaults,
         }
+        if let Some((own, deed)) = self.tenants.get_mut(&tenant).zip(deed) {
+            own.note(time, deed);
+        }
         self.recent.insert(tenant, id, time, applied);
         Ok(applied)
     }
@@ -157,6 +176,3 @@ impl State {
     }
 }
 
-fn unknown_tenant() -> Failure {
-    Failure::job("the cluster does not know this login").hint("ask its admin for a new one")
-}

@@ -1,8 +1,10 @@
 //! One tenant's files and leases, and the changes to them.
 
-use std::collections::{BTreeMap, btree_map};
+use std::collections::BTreeMap;
 
-use mr_model::{Change, Existing, LeaseId, Piece, StorePath, StoredFile, Timestamp, limits};
+use mr_model::{
+    Change, Existing, LeaseId, Piece, Quota, StorePath, TenantId, Timestamp, check_copies,
+};
 use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
@@ -33,108 +35,116 @@ impl Namespace {
         counter: &mut Counter,
     ) -> Result<()> {
         match change {
+            Change::Begin { lease, .. } if self.leases.contains_key(&lease) => {
+                Err(Failure::usage("that lease has been taken out already"))
+            }
             Change::Begin { lease, folder, existing } => {
                 self.root.check_folder(&folder)?;
-                let btree_map::Entry::Vacant(place) = self.leases.entry(lease) else {
-                    return Err(Failure::usage("that lease has been taken out already"));
-                };
-                place.insert(Lease { folder, existing, staged: Entry::default() });
+                counter.check(Quota::Files, 1)?;
+                let staged = Entry::default();
+                counter.add(&staged, Held::Pinned);
+                self.leases.insert(lease, Lease { folder, existing, staged });
                 Ok(())
             }
-            Change::Stage { lease, pieces } => (pieces.into_iter())
-                .try_for_each(|piece| self.stage(lease, piece, now, counter))
-                .inspect_err(|_| self.release(lease, counter)),
+            Change::Stage { lease, pieces } => {
+                self.stage(lease, pieces, now, counter).inspect_err(|_| self.release(lease, counter))
+            }
             Change::Commit(lease) => self.commit(lease, counter),
             Change::Release(lease) => {
                 self.release(lease, counter);
                 Ok(())
             }
-            Change::MakeFolder(path) => self.root.folder_at(&path).map(drop),
+            Change::MakeFolder(path) => {
+                check_writable(&path, counter.tenant)?;
+                counter.check(Quota::Files, 1)?;
+                self.root.folder_at(&path, counter).map(drop)
+            }
             Change::Move { from, to, existing } => self.rename(&from, &to, existing, counter),
             Change::Remove { path, is_recursive } => {
-                let is_full = self.find(&path)?.children().is_some_and(|folder| !folder.is_empty());
-                if is_full && !is_recursive && !path.is_root() {
+                let entry = self.find(&path, counter.tenant)?;
+                if entry.children().is_some_and(|all| !all.is_empty()) && !is_recursive {
                     return Err(Failure::job(format!("{path} is a folder that is not empty"))
                         .hint("-r removes it with all that it holds"));
                 }
-                counter.remove(&self.take(&path)?, Held::Committed);
+                let removed = self.root.take(&path).ok_or_else(|| {
+                    Failure::job("the root stays").hint("'mr:/*' names all that it holds")
+                })?;
+                counter.remove(&removed, Held::Committed);
                 Ok(())
             }
-            Change::SetCopies { path, copies } => {
-                check_copies(copies)?;
-                let entry = self.root.get_mut(&path).ok_or_else(|| not_found(&path))?;
-                counter.remove(entry, Held::Committed);
-                entry.each_file_mut(&mut |file| file.copies = copies);
-                counter.add(entry, Held::Committed);
-                Ok(())
-            }
+            Change::SetCopies { path, copies } => self.set_copies(&path, copies, counter),
         }
     }
 
-    pub(super) fn count(&self, counter: &mut Counter) {
-        counter.add(&self.root, Held::Committed);
-        self.leases.values().for_each(|lease| counter.add(&lease.staged, Held::Pinned));
+    /// Whether a job could commit its result there now.
+    pub(super) fn check_output(&self, path: &StorePath, existing: Existing) -> Result<()> {
+        let refuse = |problem, hint| Err(Failure::job(format!("the output {path} {problem}")).hint(hint));
+        match self.root.get(path) {
+            _ if path.is_root() => refuse("is the root", "choose a folder inside it"),
+            Some(Entry::File(_)) => refuse("is a file", "choose a folder that does not exist yet"),
+            Some(_) if existing == Existing::Refuse => {
+                refuse("already exists", "choose another folder, or replace it with --overwrite")
+            }
+            _ => self.root.check_folder(path),
+        }
+    }
+
+    /// Puts `entry` at `path`, in place of whatever is there.
+    pub(super) fn install(
+        &mut self,
+        path: &StorePath,
+        mut entry: Entry,
+        existing: Existing,
+        counter: &mut Counter,
+    ) -> Result<()> {
+        check_writable(path, counter.tenant)?;
+        if let (Some(old), Existing::ReplaceWritten) = (self.root.get(path), existing) {
+            entry.keep_unwritten(old, true);
+        }
+        counter.add(&entry, Held::Committed);
+        self.root.put(path, entry, Held::Committed, counter)
+    }
+
+    /// What it has staged stays pinned.
+    pub(super) fn take_lease(&mut self, id: LeaseId) -> Result<Entry> {
+        Ok(self.leases.remove(&id).ok_or_else(lapsed)?.staged)
+    }
+
+    pub(super) fn release(&mut self, id: LeaseId, counter: &mut Counter) {
+        if let Ok(staged) = self.take_lease(id) {
+            counter.remove(&staged, Held::Pinned);
+        }
     }
 
     fn stage(
         &mut self,
         id: LeaseId,
-        piece: Piece,
+        pieces: Vec<Piece>,
         now: Timestamp,
         counter: &mut Counter,
     ) -> Result<()> {
         let lease = self.leases.get_mut(&id).ok_or_else(lapsed)?;
-        let (Piece::Folder(path) | Piece::File { path, .. }) = &piece;
-        lease.folder.join(path.as_str())?;
-        let no_name = || Failure::usage("a file needs a name");
-        let top = lease.folder.join(path.names().next().ok_or_else(no_name)?)?;
-        check_free(&self.root, &top, lease.existing)?;
-
-        let Piece::File { path, copies, blocks } = piece else {
-            return lease.staged.folder_at(path).map(drop);
-        };
-        check_copies(copies)?;
-        let (parent, name) = path.split().ok_or_else(no_name)?;
-        let new = || Entry::File(StoredFile { copies, modified: now, blocks: Vec::new() });
-        let Entry::File(file) =
-            lease.staged.folder_at(&parent)?.entry(name.into()).or_insert_with(new)
-        else {
-            return Err(Failure::usage(format!("{name} is both a file and a folder")));
-        };
-        if file.blocks.len() + blocks.len() > limits::BLOCKS_PER_FILE {
-            return Err(Failure::usage(format!(
-                "a file may have {} blocks",
-                limits::BLOCKS_PER_FILE
-            ))
-            .hint("raise --block-size"));
+        for Piece::Folder(path) | Piece::File { path, .. } in &pieces {
+            lease.folder.join(path.as_str())?;
+            let top = lease.folder.join(path.names().next().unwrap_or_default())?;
+            check_free(&self.root, &top, lease.existing, counter.tenant)?;
         }
-        if !blocks.iter().all(|block| limits::BLOCK_BYTES.contains(&block.len.into())) {
-            return Err(Failure::usage("a block is empty or too large"));
-        }
-        counter.count(&blocks, file.copies, Held::Pinned, 1);
-        // Most files have one block, and should not hold room for more.
-        if file.blocks.is_empty() {
-            file.blocks = blocks;
-        } else {
-            file.blocks.extend(blocks);
-        }
-        Ok(())
+        lease.staged.stage(pieces, now, counter)
     }
 
     fn commit(&mut self, id: LeaseId, counter: &mut Counter) -> Result<()> {
         let Lease { folder, existing, staged } = self.leases.get(&id).ok_or_else(lapsed)?.clone();
+        let mut is_own = true;
+        staged.each_file(&mut |file| is_own &= file.owner == counter.tenant);
+        if !is_own {
+            return Err(Failure::usage("shared files can only be read"));
+        }
         let staged = staged.children().expect("a lease stages a folder");
-        staged.keys().try_for_each(|name| check_free(&self.root, &folder.join(name)?, existing))?;
-        let siblings = self.root.folder_at(&folder)?;
-        for (name, mut entry) in staged.iter().map(|(name, entry)| (name.clone(), entry.clone())) {
-            if let Some(old) = siblings.get(&name) {
-                if existing == Existing::ReplaceWritten {
-                    entry.keep_unwritten(old, true);
-                }
-                counter.remove(old, Held::Committed);
-            }
-            counter.add(&entry, Held::Committed);
-            siblings.insert(name, entry);
+        let paths = staged.keys().map(|name| folder.join(name)).collect::<Result<Vec<_>>>()?;
+        paths.iter().try_for_each(|path| check_free(&self.root, path, existing, counter.tenant))?;
+        self.root.check_folder(&folder)?;
+        for (path, entry) in paths.iter().zip(staged.values()) {
+            self.install(path, entry.clone(), existing, counter)?;
         }
 
         // Puts of the same names that were cut short have now been resumed or overtaken.
@@ -150,12 +160,6 @@ impl Namespace {
         Ok(())
     }
 
-    fn release(&mut self, id: LeaseId, counter: &mut Counter) {
-        if let Some(lease) = self.leases.remove(&id) {
-            counter.remove(&lease.staged, Held::Pinned);
-        }
-    }
-
     fn rename(
         &mut self,
         from: &StorePath,
@@ -163,29 +167,48 @@ impl Namespace {
         existing: Existing,
         counter: &mut Counter,
     ) -> Result<()> {
-        self.find(from)?.check_fits(to)?;
+        self.find(from, counter.tenant)?.check_fits(to)?;
         let is_apart = to.below(from).is_none() && from.below(to).is_none();
-        let Some((parent, name)) = to.split().filter(|_| is_apart) else {
+        let Some((parent, _)) = to.split().filter(|_| is_apart) else {
             return Err(Failure::job(format!("cannot move {from} to {to}: one holds the other")));
         };
-        check_free(&self.root, to, existing)?;
+        check_free(&self.root, to, existing, counter.tenant)?;
         self.root.check_folder(&parent)?;
-        let entry = self.take(from)?;
-        if let Some(old) = self.root.folder_at(&parent)?.insert(name.into(), entry) {
-            counter.remove(&old, Held::Committed);
+        if self.root.get(&parent).is_none() {
+            counter.check(Quota::Files, 1)?;
         }
+        let entry = self.root.take(from).expect("it has been found");
+        self.root.put(to, entry, Held::Committed, counter)
+    }
+
+    fn set_copies(&mut self, path: &StorePath, copies: u8, counter: &mut Counter) -> Result<()> {
+        check_copies(copies)?;
+        let mut more = 0;
+        self.find(path, counter.tenant)?.each_file(&mut |file| {
+            more += file.size() * u64::from(copies.saturating_sub(file.copies));
+        });
+        if more > 0 {
+            counter.check(Quota::Storage, more)?;
+        }
+        let entry = self.root.get_mut(path).expect("it has been found");
+        counter.remove(entry, Held::Committed);
+        entry.each_file_mut(&mut |file| file.copies = copies);
+        counter.add(entry, Held::Committed);
         Ok(())
     }
 
-    fn find(&self, path: &StorePath) -> Result<&Entry> {
+    /// In order to change it.
+    fn find(&self, path: &StorePath, tenant: TenantId) -> Result<&Entry> {
+        check_writable(path, tenant)?;
         self.root.get(path).ok_or_else(|| not_found(path))
     }
+}
 
-    /// For a path that exists.
-    fn take(&mut self, path: &StorePath) -> Result<Entry> {
-        let root = || Failure::job("the root stays").hint("'mr:/*' names all that it holds");
-        let (parent, name) = path.split().ok_or_else(root)?;
-        self.root.folder_at(&parent)?.remove(name).ok_or_else(|| not_found(path))
+impl Lease {
+    pub(super) fn describe(&self) -> String {
+        let names = self.staged.children().into_iter().flat_map(|all| all.keys()).take(100);
+        let paths = names.filter_map(|name| Some(self.folder.join(name).ok()?.to_string()));
+        paths.collect::<Vec<_>>().join(", ")
     }
 }
 
@@ -198,16 +221,19 @@ pub fn lapsed() -> Failure {
         .hint("nothing was changed; run the command again")
 }
 
-fn check_free(root: &Entry, path: &StorePath, existing: Existing) -> Result<()> {
+pub fn check_writable(path: &StorePath, tenant: TenantId) -> Result<()> {
+    if path.is_shared() && tenant != TenantId::ADMIN {
+        return Err(Failure::job(format!("{path} is read-only"))
+            .hint(format!("mr:/{} holds what the admin shares", StorePath::SHARED)));
+    }
+    Ok(())
+}
+
+fn check_free(root: &Entry, path: &StorePath, existing: Existing, tenant: TenantId) -> Result<()> {
+    check_writable(path, tenant)?;
     if existing == Existing::Refuse && root.get(path).is_some() {
         return Err(Failure::job(format!("{path} already exists"))
             .hint("choose another name, or replace it with --overwrite"));
     }
     Ok(())
-}
-
-pub fn check_copies(copies: u8) -> Result<()> {
-    let (least, most) = limits::COPIES.into_inner();
-    (limits::COPIES.contains(&copies).then_some(()))
-        .ok_or_else(|| Failure::usage(format!("a file has from {least} to {most} copies")))
 }

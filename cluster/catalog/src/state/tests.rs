@@ -22,12 +22,13 @@ fn block(content: u8) -> Block {
 }
 
 fn file(name: &str, content: u8) -> Piece {
-    Piece::File { path: path(name), copies: 3, blocks: vec![block(content)] }
+    Piece::File { path: path(name), owner: TenantId::ADMIN, copies: 3, blocks: vec![block(content)] }
 }
 
 impl Fixture {
     fn new() -> Self {
-        Self { state: State::new().unwrap(), needs: Needs::default(), requests: 0 }
+        let state = State::new().unwrap();
+        Self { needs: state.needs(), state, requests: 0 }
     }
 
     fn apply(&mut self, change: Change) -> Result<Applied> {
@@ -134,6 +135,7 @@ fn a_failed_change_leaves_the_files_alone_and_needs_always_follow_from_them() {
             };
             assert!(result.is_ok() || before == catalog.state.tenants[&TenantId::ADMIN].files.root);
             let recounted = catalog.state.needs();
+            assert_eq!(catalog.needs.stored_by(TenantId::ADMIN), recounted.stored_by(TenantId::ADMIN));
             for key in (0..6).map(|content| block(content).of(TenantId::ADMIN)) {
                 assert_eq!(catalog.needs.of(key), recounted.of(key), "seed {seed}");
             }

@@ -7,6 +7,8 @@ use mr_model::{Listed, StorePath, StoredFile, limits};
 use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
+use super::needs::{Counter, Held};
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Entry {
     File(StoredFile),
@@ -30,6 +32,10 @@ impl Entry {
         if let Self::Folder(folder) = self { Some(folder) } else { None }
     }
 
+    pub fn file(&self) -> Option<&StoredFile> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     /// Itself and what it holds, down to `depth`, in the order of names.
     pub fn list(&self, path: StorePath, depth: u8) -> impl Iterator<Item = Listed> {
         let mut pending = vec![(path, self, depth)];
@@ -38,14 +44,10 @@ impl Entry {
             let children =
                 entry.children().filter(|_| depth > 0).into_iter().flat_map(|all| all.iter());
             for (name, child) in children.rev() {
-                pending.push((
-                    path.join(name).expect("every path in a tree fits"),
-                    child,
-                    depth - 1,
-                ));
+                // Only what is shared can be seen at a path that is too long.
+                pending.extend(path.join(name).map(|path| (path, child, depth - 1)));
             }
-            let file = if let Self::File(file) = entry { Some(file.clone()) } else { None };
-            Some(Listed { path, file })
+            Some(Listed { path, file: entry.file().cloned() })
         })
     }
 
@@ -70,11 +72,40 @@ impl Entry {
     }
 
     /// Creates the folders on the way. It changes nothing if a file is in the way.
-    pub(super) fn folder_at(&mut self, path: &StorePath) -> Result<&mut BTreeMap<String, Self>> {
-        let step =
-            |entry, name: &str| Some(Self::children_mut(entry)?.entry(name.into()).or_default());
+    pub(super) fn folder_at(
+        &mut self,
+        path: &StorePath,
+        counter: &mut Counter,
+    ) -> Result<&mut BTreeMap<String, Self>> {
+        let step = |entry, name: &str| {
+            Some(Self::children_mut(entry)?.entry(name.into()).or_insert_with(|| {
+                counter.add(&Self::default(), Held::Pinned);
+                Self::default()
+            }))
+        };
         let folder = path.names().try_fold(self, step).and_then(Self::children_mut);
         folder.ok_or_else(|| file_in_the_way(path))
+    }
+
+    /// What is taken out still counts.
+    pub(super) fn take(&mut self, path: &StorePath) -> Option<Self> {
+        let (parent, name) = path.split()?;
+        self.get_mut(&parent)?.children_mut()?.remove(name)
+    }
+
+    /// For an entry that counts already. What it replaces, or it itself on failure, stops counting.
+    pub(super) fn put(
+        &mut self,
+        path: &StorePath,
+        entry: Self,
+        held: Held,
+        counter: &mut Counter,
+    ) -> Result<()> {
+        let place = path.split().ok_or_else(|| file_in_the_way(path));
+        let place = place.and_then(|(parent, name)| Ok((self.folder_at(&parent, counter)?, name)));
+        let (folder, name) = place.inspect_err(|_| counter.remove(&entry, held))?;
+        folder.insert(name.into(), entry).inspect(|old| counter.remove(old, held));
+        Ok(())
     }
 
     /// Whether [`Entry::folder_at`] would succeed.

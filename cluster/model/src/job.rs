@@ -1,0 +1,78 @@
+//! A job, as the catalog knows it.
+
+use mr_plan::FileId;
+use serde::{Deserialize, Serialize};
+
+use crate::{StorePath, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct JobRecord {
+    pub name: String,
+    pub output: StorePath,
+    pub submitted: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub state: JobState,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum JobState {
+    Running,
+    Succeeded,
+    /// With the gist of why. The job's report has the rest, if that could be stored.
+    Failed { message: String, hint: Option<String> },
+    Cancelled,
+}
+
+/// The folders of the files that a job keeps pinned, where no one else sees them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum JobFolder {
+    /// What the client sent: the request, the module and local inputs.
+    Uploads,
+    /// Inputs that were in the cluster already.
+    Inputs,
+    /// What tasks and the leader have written.
+    Data,
+    /// What has been achieved, for the next leader to go on from.
+    Journal,
+    /// What will appear as the output.
+    Result,
+    /// What is kept with the job's record.
+    Archive,
+}
+
+impl JobFolder {
+    /// Those whose files are named by their ids.
+    pub const BY_ID: [Self; 3] = [Self::Data, Self::Inputs, Self::Uploads];
+
+    pub fn path(self) -> StorePath {
+        let name = ["uploads", "inputs", "data", "journal", "result", "archive"][self as usize];
+        name.parse().expect("it is a plain name")
+    }
+
+    pub fn file(self, id: FileId) -> StorePath {
+        self.named(&id.0.to_string())
+    }
+
+    /// For names that `mr` has chosen.
+    pub fn named(self, name: &str) -> StorePath {
+        self.path().join(name).expect("it is a plain name")
+    }
+}
+
+impl JobState {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Succeeded => "succeeded",
+            Self::Failed { .. } => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+impl From<&mr_plan::Failure> for JobState {
+    fn from(failure: &mr_plan::Failure) -> Self {
+        let gist = |text: &str| text[..text.floor_char_boundary(1000)].to_owned();
+        Self::Failed { message: gist(&failure.message), hint: failure.hint.as_deref().map(gist) }
+    }
+}
