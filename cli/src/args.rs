@@ -21,7 +21,7 @@ pub enum Command {
   mr submit join.wasm --input left=users.tsv --input right=orders.tsv")]
     Submit(SubmitArgs),
 
-    /// Show what a job does and which parameters it takes
+    /// Show what a job does, and which inputs and parameters it takes
     #[command(after_help = "Example:\n  mr inspect grep.wasm")]
     Inspect(InspectArgs),
 
@@ -91,8 +91,13 @@ pub struct CheckArgs {
 
 #[derive(Args)]
 pub struct InspectArgs {
+    /// The job
     #[arg(value_name = "JOB.wasm")]
     pub module: PathBuf,
+
+    /// A parameter that decides which inputs the job reads
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = pair)]
+    pub param: Vec<(String, String)>,
 
     /// Report in JSON
     #[arg(long)]
@@ -104,6 +109,7 @@ pub struct InspectArgs {
 
 #[derive(Args)]
 pub struct JobArgs {
+    /// The job
     #[arg(value_name = "JOB.wasm")]
     pub module: PathBuf,
 

@@ -15,7 +15,13 @@ use crate::{
 
 /// How often each row occurs in each folder, and the job's own counters. Order is left out, as it
 /// depends on the number of parts.
-type Observed = BTreeMap<Vec<u8>, i64>;
+type Observed = BTreeMap<Item, i64>;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Item {
+    Row { folder: Option<String>, fields: Vec<u8> },
+    Counter(String),
+}
 
 struct Variation {
     name: &'static str,
@@ -116,36 +122,40 @@ fn observe(local: &Local, spec: &JobSpec, settings: &[(Setting, String)]) -> Res
 
     let mut observed = Observed::new();
     for part in &finished.parts {
-        let place =
-            part.folder.as_ref().map_or("row ".into(), |folder| format!("row of {folder} "));
         for record in csv::Reader::from_reader(local.site.open(&part.file)?).byte_records() {
             let fields = bstr::join("\t", &record.map_err(Failure::system)?);
-            *observed.entry([place.as_bytes(), &fields].concat()).or_default() += 1;
+            *observed.entry(Item::Row { folder: part.folder.clone(), fields }).or_default() += 1;
         }
         local.site.free(&part.file);
     }
     let mut tally = Tally::default();
     finished.steps.iter().try_for_each(|step| tally.merge(&step.tally))?;
-    observed.extend(
-        tally.counters.iter().map(|(name, &value)| (format!("counter {name}").into(), value)),
-    );
+    observed.extend(tally.counters.into_iter().map(|(name, value)| (Item::Counter(name), value)));
     Ok(observed)
 }
 
 fn differences(expected: &Observed, observed: &Observed) -> Vec<String> {
     const SHOWN: usize = 2;
-    let count = |of: &Observed, item: &[u8]| of.get(item).copied().unwrap_or(0);
-    let differs = |item: &&Vec<u8>| count(expected, item) != count(observed, item);
+    let count = |of: &Observed, item: &Item| of.get(item).copied().unwrap_or(0);
+    let differs = |item: &&Item| count(expected, item) != count(observed, item);
     let changed = expected.keys().filter(differs).take(SHOWN);
     let new =
         observed.keys().filter(|item| !expected.contains_key(*item)).filter(differs).take(SHOWN);
-    let describe = |item: &Vec<u8>| {
-        format!(
-            "{}: counted {}, not {}",
-            show::row(item),
-            count(observed, item),
-            count(expected, item)
-        )
-    };
+    let describe = |item: &Item| item.describe(count(expected, item), count(observed, item));
     changed.chain(new).map(describe).collect()
+}
+
+impl Item {
+    fn describe(&self, expected: i64, observed: i64) -> String {
+        match self {
+            Self::Counter(name) => {
+                format!("counter {} is {observed}, not {expected}", show::line(name))
+            }
+            Self::Row { folder, fields } => {
+                let change = if observed < expected { "missing" } else { "extra" };
+                let place = folder.as_ref().map_or(String::new(), |name| format!(" in {name}"));
+                format!("{change} row{}: {}", show::line(place), show::row(fields))
+            }
+        }
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use mr_plan::{Description, Parameter, Result};
-use serde_json::json;
+use mr_engine::JobSpec;
+use mr_plan::{Description, InputUse, Parameter, Result};
+use serde_json::{Value, json};
 
 use crate::{
     args::InspectArgs,
@@ -13,36 +14,63 @@ use crate::{
 };
 
 pub fn run(local: &Local, args: InspectArgs) -> Result<()> {
-    let spec = bare_spec(local, &args.module)?;
+    let spec =
+        JobSpec { params: args.param.into_iter().collect(), ..bare_spec(local, &args.module)? };
     let description = local.wait(local.job(&spec, Arc::new(Silence)).describe())?;
     show::to_stdout(&match (&description, args.json) {
-        (_, true) => {
-            show::json(&description.map_or(json!({"about": null, "parameters": null}), to_json))
-        }
+        (Some(description), true) => show::json(&to_json(description)),
+        (None, true) => show::json(&json!({"about": null, "inputs": null, "parameters": null})),
         (Some(description), false) => to_text(description),
         (None, false) => "The job does not describe itself, and takes any parameter.\n".into(),
     })
 }
 
-fn to_json(Description { about, parameters }: Description) -> serde_json::Value {
-    let parameter = |Parameter { name, kind, help, default, required }| json!({"name": name, "kind": kind.to_string(), "help": help, "default": default, "required": required});
-    json!({"about": about, "parameters": parameters.into_iter().map(parameter).collect::<Vec<_>>()})
+fn to_json(Description { about, parameters, inputs }: &Description) -> Value {
+    let input = |input: &InputUse| json!({"name": input.name, "format": input.format.to_string(), "columns": columns(input)});
+    let parameter = |Parameter { name, kind, help, default, required }: &Parameter| {
+        let kind = kind.to_string();
+        json!({"name": name, "kind": kind, "help": help, "default": default, "required": required})
+    };
+    json!({
+        "about": about,
+        "inputs": inputs.as_ref().map(|inputs| inputs.iter().map(input).collect::<Value>()),
+        "parameters": parameters.iter().map(parameter).collect::<Value>(),
+    })
 }
 
-fn to_text(Description { about, parameters }: &Description) -> String {
-    let row = |Parameter { name, kind, help, default, required }: &Parameter| {
-        let status = match (default, required) {
-            (_, true) => "required".into(),
-            (Some(default), _) => format!("default {default}"),
-            (None, _) => "optional".into(),
-        };
-        vec![name.clone(), kind.to_string(), status, help.clone()]
+fn to_text(Description { about, parameters, inputs }: &Description) -> String {
+    let inputs = match inputs.as_deref() {
+        None => {
+            "Its inputs depend on its parameters or side files; give --param to see them.\n".into()
+        }
+        Some([]) => "It needs no input to start.\n".into(),
+        Some(inputs) => format!("Inputs:\n{}", show::table(inputs.iter().map(input_row))),
     };
     let parameters = match parameters.as_slice() {
         [] => "It has no parameters.\n".into(),
-        parameters => {
-            format!("Parameters (--param NAME=VALUE):\n{}", show::table(parameters.iter().map(row)))
-        }
+        all => format!(
+            "Parameters (--param NAME=VALUE):\n{}",
+            show::table(all.iter().map(parameter_row))
+        ),
     };
-    format!("{}\n\n{parameters}", show::lines(about)).trim_start().into()
+    format!("{}\n\n{inputs}\n{parameters}", show::lines(about)).trim_start().into()
+}
+
+fn input_row(input: &InputUse) -> Vec<String> {
+    let name = input.name.as_ref().map_or(String::new(), |name| format!("{name}="));
+    vec![format!("--input {name}PATH"), input.format.to_string(), columns(input).join(", ")]
+}
+
+fn parameter_row(Parameter { name, kind, help, default, required }: &Parameter) -> Vec<String> {
+    let status = match (default, required) {
+        (_, true) => "required".into(),
+        (Some(default), _) => format!("default {default:?}"),
+        (None, _) => "optional".into(),
+    };
+    vec![name.clone(), kind.to_string(), status, help.clone()]
+}
+
+/// Those that it reads by name.
+fn columns(input: &InputUse) -> Vec<&str> {
+    input.columns.iter().filter_map(|column| column.name.as_deref()).collect()
 }

@@ -1,6 +1,6 @@
 //! `mr submit`
 
-use std::{io, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use mr_engine::{Finished, JobSpec, local::Existing};
 use mr_plan::{Result, Setting};
@@ -76,6 +76,6 @@ fn stream(local: &Local, finished: &Finished) -> Result<()> {
         finished
             .parts
             .iter()
-            .try_for_each(|part| io::copy(&mut local.site.open(&part.file)?, stdout).map(drop))
+            .try_for_each(|part| show::rows(local.site.open(&part.file)?, stdout))
     })
 }

@@ -6,7 +6,7 @@ mod progress;
 mod summary;
 
 use std::{
-    io::{self, StdoutLock, Write},
+    io::{self, BufRead, BufReader, IsTerminal, Read, StdoutLock, Write},
     path::PathBuf,
 };
 
@@ -26,6 +26,14 @@ pub fn write_stdout(write: impl FnOnce(&mut StdoutLock) -> io::Result<()>) -> Re
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context(|| "cannot write to standard output"),
     }
+}
+
+/// A part of a result: exactly as it is, unless a terminal would act on it.
+pub fn rows(mut part: impl Read, stdout: &mut StdoutLock) -> io::Result<()> {
+    if !stdout.is_terminal() {
+        return io::copy(&mut part, stdout).map(drop);
+    }
+    BufReader::new(part).split(b'\n').try_for_each(|row| writeln!(stdout, "{}", line(row?)))
 }
 
 pub fn to_stdout(text: &str) -> Result<()> {

@@ -7,7 +7,9 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Assignment, Column, Description, Fold, Heading, InputFormat, Result, Schema};
+use crate::{
+    Assignment, Column, Description, Fold, Heading, InputFormat, InputUse, Result, Schema,
+};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Declaration {
@@ -85,6 +87,22 @@ pub enum Answer {
     Counter(i64),
     Total(f64),
     Rows(PackedRows),
+}
+
+impl Declaration {
+    /// Each once, in the order of the steps.
+    pub fn inputs(&self) -> Vec<InputUse> {
+        let mut inputs = Vec::new();
+        for source in self.steps.iter().flat_map(|step| &step.sources) {
+            if let SourceRows::Input { name, format, columns, .. } = source.rows.clone() {
+                let input = InputUse { name, format, columns };
+                if !inputs.contains(&input) {
+                    inputs.push(input);
+                }
+            }
+        }
+        inputs
+    }
 }
 
 impl Step {

@@ -4,12 +4,22 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Failure, Result, names::spelled, unknown_name};
+use crate::{Column, Failure, InputFormat, Result, names::spelled, unknown_name};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Description {
     pub about: String,
     pub parameters: Vec<Parameter>,
+    /// Found by a trial run of the driver, up to its first question. `None` if that failed.
+    pub inputs: Option<Vec<InputUse>>,
+}
+
+/// One way in which a job reads an input.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct InputUse {
+    pub name: Option<String>,
+    pub format: InputFormat,
+    pub columns: Vec<Column>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -42,6 +52,15 @@ impl Description {
 }
 
 impl Parameter {
+    /// What a trial run of the driver gets, where the user has given no value.
+    pub fn stand_in(&self) -> Option<String> {
+        self.required.then(|| match self.kind {
+            ParameterKind::Int | ParameterKind::Float => "1".into(),
+            ParameterKind::Bool => "false".into(),
+            ParameterKind::Text => self.name.to_uppercase(),
+        })
+    }
+
     fn check(&self, value: Option<&String>) -> Result<()> {
         let Self { name, kind, help, .. } = self;
         let problem = match value {

@@ -50,7 +50,7 @@ impl Code {
         let Some(driver) = &self.driver else { return single_step(self.reducer.is_some()) };
         let recorder = Recorder::new(environment.job.clone(), describe_only);
         let (state, result) = self.call(State::new(environment, recorder, None, true), driver, ());
-        result.and_then(|()| state.recorder.finish())
+        state.recorder.finish(result)
     }
 
     /// Runs an entry over `task`, and gives that back whatever happened.
@@ -124,11 +124,7 @@ fn explain(error: &wasmtime::Error) -> Failure {
         },
     };
     if let Some(backtrace) = error.downcast_ref::<WasmBacktrace>() {
-        let name = |frame: &wasmtime::FrameInfo| match frame.func_name() {
-            Some(name) => format!("{:#}", rustc_demangle::demangle(name)),
-            None => format!("function {}", frame.func_index()),
-        };
-        failure.backtrace = backtrace.frames().iter().map(name).map(shorten).collect();
+        failure.backtrace = crate::backtrace::lines(backtrace);
     }
     failure
 }

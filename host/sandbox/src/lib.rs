@@ -4,9 +4,12 @@
 //! virtual clocks and seeded randomness. Its memories and tables share one budget. Time is not
 //! limited here: the process that this runs in is killed when it stops making progress.
 
+mod backtrace;
 mod bindings;
 mod code;
+mod columns;
 mod compiler;
+mod contract;
 mod memory;
 mod recorder;
 mod state;

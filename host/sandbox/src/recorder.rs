@@ -61,12 +61,23 @@ impl Recorder {
         }
     }
 
-    pub fn default_of(&self, name: &str) -> Option<&String> {
+    pub fn default_of(&self, name: &str) -> Option<String> {
         let parameters = &self.declaration.description.as_ref()?.parameters;
-        parameters.iter().find(|parameter| parameter.name == name)?.default.as_ref()
+        let parameter = parameters.iter().find(|parameter| parameter.name == name)?;
+        parameter.default.clone().or_else(|| parameter.stand_in().filter(|_| self.describe_only))
     }
 
-    pub fn finish(self) -> Result<Declaration> {
+    /// `ended` is how the driver's run did.
+    pub fn finish(mut self, ended: Result<()>) -> Result<Declaration> {
+        if self.describe_only
+            && let Some(description) = self.declaration.description.take()
+        {
+            // It may well have refused a stand-in, which says nothing against the description.
+            let inputs = ended.is_ok().then(|| self.declaration.inputs());
+            let description = Some(Description { inputs, ..description });
+            return Ok(Declaration { description, ..Declaration::default() });
+        }
+        ended?;
         if self.answered < self.job.record.len() {
             return Err(Failure::driver_does_not_repeat());
         }
@@ -145,14 +156,15 @@ impl plan::Host for State {
         };
         let parameters =
             parameters.into_iter().map(parse).collect::<Result<_>>().map_err(by_job)?;
-        let description = recorder
-            .declaration
-            .description
-            .insert(Description { about: shorten(about), parameters });
-        if recorder.describe_only {
-            return Err(Stopped.into());
+        let description = recorder.declaration.description.insert(Description {
+            about: shorten(about),
+            parameters,
+            inputs: None,
+        });
+        if !recorder.describe_only {
+            description.check(&recorder.job.params)?;
         }
-        Ok(description.check(&recorder.job.params)?)
+        Ok(())
     }
 
     fn inputs(&mut self) -> Call<Vec<String>> {

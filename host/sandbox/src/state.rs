@@ -95,13 +95,8 @@ impl records::Host for State {}
 
 impl context::Host for State {
     fn param(&mut self, name: String) -> wasmtime::Result<Option<String>> {
-        Ok(self
-            .environment
-            .job
-            .params
-            .get(&name)
-            .or_else(|| self.recorder.default_of(&name))
-            .cloned())
+        let given = self.environment.job.params.get(&name).cloned();
+        Ok(given.or_else(|| self.recorder.default_of(&name)))
     }
 
     fn read_side(&mut self, name: String, offset: u64, length: u32) -> wasmtime::Result<Vec<u8>> {
