@@ -9,9 +9,8 @@ fn main(job: &Job) -> Result<()> {
     let joined = job.key_values().map_task(move |rows, out| {
         let file = right.read()?;
         let mut table = HashMap::<_, Vec<_>>::new();
-        for line in file.lines().filter(|line| !line.is_empty()).map(Text::new) {
-            let (key, value) = line.split_once(b'\t').unwrap_or((line, Text::new("")));
-            table.entry(key.as_bytes()).or_default().push(value);
+        for (key, value) in key_values(&file) {
+            table.entry(key).or_default().push(Text::new(value));
         }
         rows.each(out, |(key, left), out| {
             for right in table.get(key.as_bytes()).into_iter().flatten() {
@@ -21,4 +20,12 @@ fn main(job: &Job) -> Result<()> {
         Ok(())
     });
     joined.columns(["key", "left", "right"]).publish()
+}
+
+/// A side file comes as it is, for the job to parse.
+fn key_values(file: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let text = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let lines = text.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+    lines
+        .map(|line| line.split_once_str("\t").or(line.split_once_str("<->")).unwrap_or((line, b"")))
 }

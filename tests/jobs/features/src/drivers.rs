@@ -4,7 +4,7 @@ use crate::numbers;
 use mr::prelude::*;
 use std::collections::HashMap;
 
-crate::cases![branch, halve, collect, total, broadcast, inputs, seed, log];
+crate::cases![branch, halve, collect, total, broadcast, inputs, seed, log, task_loops];
 
 /// The rows themselves, with each key's sum in `sums` and its count in `counts`.
 fn branch(job: &Job) -> Result<()> {
@@ -62,6 +62,26 @@ fn seed(job: &Job) -> Result<()> {
         out.emit(i64::from(task.index), (mr::seed() as i64, random));
     });
     seeds.publish()
+}
+
+/// Any lines. Each map emits its number of lines as it ends, and each reducer emits its number of
+/// keys and the sum of their values.
+fn task_loops(job: &Job) -> Result<()> {
+    let sizes = job.lines().map_task(|lines, out| {
+        let mut size = 0;
+        lines.each(out, |_, _| size += 1);
+        out.emit(i64::from(mr::Task::current().index), size);
+    });
+    let summary = sizes.reduce_task(|groups, out| {
+        let (mut maps, mut lines) = (0, 0);
+        groups.each(out, |_, sizes, _| {
+            maps += 1;
+            lines += sizes.sum::<i64>();
+        })?;
+        out.emit(maps, lines);
+        Ok(())
+    });
+    summary.publish()
 }
 
 /// With no input, logs `from the driver`, and `from task N` in each of 2 tasks.

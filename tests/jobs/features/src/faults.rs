@@ -14,6 +14,8 @@ crate::cases![
     driver_spin,
     memory_hog,
     stack_overflow,
+    pause,
+    long_chain,
 ];
 
 fn map_panic(job: &Job) -> Result<()> {
@@ -63,6 +65,21 @@ fn stack_overflow(job: &Job) -> Result<()> {
     in_mapper(job, descend)
 }
 
+/// Each line with its count, and the counter `lines`. Pauses at `boom`.
+fn pause(job: &Job) -> Result<()> {
+    let lines = job.lines().map(|line, out| {
+        mr::count("lines", 1);
+        pass(line, out, stand_still)
+    });
+    lines.count().publish()
+}
+
+/// Copies the lines through ten steps, and pauses at `boom` in one more.
+fn long_chain(job: &Job) -> Result<()> {
+    let copy = |rows: Data<BString, ()>, _| rows.map(|line, out| out.emit(line, ()));
+    (0..10).fold(job.lines(), copy).map(|line, out| pass(line, out, stand_still)).publish()
+}
+
 /// Tests look for this name in the backtrace.
 #[inline(never)]
 fn explode() -> Result<()> {
@@ -73,7 +90,15 @@ fn refuse() -> Result<()> {
     bail!("this is refused")
 }
 
+/// Logs `paused`, then more than a pipe holds, so it stands still until the test reads on.
+fn stand_still() -> Result<()> {
+    mr::log!("paused");
+    (0..900).for_each(|_| mr::log!("{:1000}", ""));
+    Ok(())
+}
+
 fn run_forever() -> Result<()> {
+    mr::log!("spinning");
     loop {
         black_box(());
     }
