@@ -87,8 +87,10 @@ fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>> {
         return Err(Failure::job("it is not a WebAssembly file")
             .hint("give the .wasm file that building the job produced"));
     }
+    // The encoder says what is wrong with a module that cannot be parsed.
+    let module = crate::contract::with_world(wasm).unwrap_or(wasm.into());
     wit_component::ComponentEncoder::default()
-        .module(wasm)
+        .module(&module)
         .and_then(|encoder| {
             encoder.adapter(
                 adapters::WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME,

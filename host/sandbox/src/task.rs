@@ -71,6 +71,15 @@ pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     import(task, "next-side", |state, (name,): (String,)| {
         Ok((state.task()?.next_side(&name)?.map(records::Batch::from),))
     })?;
+    import(
+        task,
+        "emit-columns",
+        |state, (output, rows, columns): (Option<String>, u32, Vec<_>)| {
+            let room = state.limiter.budget().min(mr_plan::limits::BATCH_BYTES as u64);
+            let batch = crate::columns::to_batch(rows as usize, &columns, room as usize)?;
+            state.task()?.emit(output.as_deref(), &batch.bytes, &batch.spans, batch.width)
+        },
+    )?;
     import(task, "count", |state, (name, by): (String, i64)| {
         state.task()?.tally().count(&name, by)
     })?;
