@@ -23,8 +23,10 @@ impl SplitSizes {
         if let Some(size) = outline.settings.split_size {
             return Self { task: size, piece: size };
         }
-        // The more a task sees the better it aggregates. Otherwise small tasks even out the load.
-        let least_waves = if shrinks_in_maps(outline) { 1 } else { 4 };
+        // The more a task sees the better it aggregates, and each one loads the side datasets.
+        // Otherwise small tasks even out the load.
+        let wants_few = shrinks_in_maps(outline) || !outline.step.sides.is_empty();
+        let least_waves = if wants_few { 1 } else { 4 };
         let cost = bytes + files as u64 * FILE_COST;
         let tasks = slots * cost.div_ceil(slots * 512 * MIB).max(least_waves);
         let task = cost.div_ceil(tasks).max(256 * KIB);

@@ -25,7 +25,7 @@ fn number(pages: Groups<BString, BString>, out: &mut Out<BString, (i64, i64)>) -
     pages.each(out, |page, mut lines, out| {
         let mut links = 0;
         while let Some(line) = lines.next_view() {
-            for link in line.split(b',').filter(|link| !link.is_empty()) {
+            for link in line.split(b',').map(Text::trim).filter(|link| !link.is_empty()) {
                 out.emit(link, (id, SOURCE));
                 links += 1;
             }

@@ -66,6 +66,8 @@ pub struct WriteOptions {
     /// What stands between fields, if not the format's usual. Never empty.
     pub separator: Option<Vec<u8>>,
     pub compression: Option<Compression>,
+    /// CSV puts `'` before text that a spreadsheet would take for a formula.
+    pub escapes_formulas: bool,
 }
 
 impl InputFormat {

@@ -51,6 +51,7 @@ spelled! {
         OutputFormat = "output-format",
         OutputSeparator = "output-separator",
         Compress = "compress",
+        EscapeFormulas = "escape-formulas",
     }
 }
 
@@ -114,6 +115,9 @@ impl Settings {
             Setting::OutputSeparator => self.write.separator = Some(unescape(value)?),
             Setting::Compress if value == "none" => self.write.compression = None,
             Setting::Compress => self.write.compression = Some(value.parse()?),
+            Setting::EscapeFormulas => {
+                self.write.escapes_formulas = parse_choice(value, "false", "true")?
+            }
         }
         Ok(())
     }

@@ -12,7 +12,13 @@ pub struct Tally {
     built_in: [u64; BuiltIn::ALL.len()],
     pub counters: BTreeMap<String, i64>,
     pub totals: BTreeMap<String, PreciseSum>,
+    /// The few keys that brought reducers the most records, heaviest first: each as it prints,
+    /// cut short, with that number. Keys that are folded or have one record are left out.
+    pub heavy_keys: Vec<(Vec<u8>, u64)>,
 }
+
+const HEAVY_KEYS: usize = 5;
+const HEAVY_KEY_BYTES: usize = 200;
 
 spelled! {
     /// The counters that the host keeps.
@@ -57,6 +63,18 @@ impl Tally {
         Ok(())
     }
 
+    /// A key has to have more records than this to be among the heavy ones.
+    pub fn heavy_threshold(&self) -> u64 {
+        self.heavy_keys.get(HEAVY_KEYS - 1).map_or(1, |&(_, records)| records)
+    }
+
+    pub fn weigh_key(&mut self, printed: &[u8], records: u64) {
+        let rank = self.heavy_keys.partition_point(|&(_, other)| other >= records);
+        self.heavy_keys
+            .insert(rank, (printed[..printed.len().min(HEAVY_KEY_BYTES)].into(), records));
+        self.heavy_keys.truncate(HEAVY_KEYS);
+    }
+
     /// The job's own counter of this name, or else the host's.
     pub fn counter(&self, name: &str) -> i64 {
         let built_in = || name.parse().map_or(0, |counter: BuiltIn| self[counter] as i64);
@@ -69,6 +87,7 @@ impl Tally {
 
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         BuiltIn::ALL.iter().for_each(|&counter| self[counter] += other[counter]);
+        other.heavy_keys.iter().for_each(|(key, records)| self.weigh_key(key, *records));
         other.counters.iter().try_for_each(|(name, &by)| self.count(name, by))?;
         other.totals.iter().try_for_each(|(name, &by)| self.add(name, by))
     }

@@ -1,5 +1,7 @@
 use mr_plan::{Failure, Kind, Result, limits, show_size};
 
+use crate::Padded;
+
 /// The size that batches aim for: enough to make a call into the sandbox cheap, and little
 /// enough that host and guest both work in the processor's cache.
 pub const BATCH_TARGET: usize = 64 << 10;
@@ -53,14 +55,19 @@ impl Batch {
         self.write_field(|bytes| bytes.extend_from_slice(field));
     }
 
+    #[inline(always)]
+    pub fn push_padded(&mut self, field: Padded) {
+        self.write_field(|bytes| field.append_to(bytes));
+    }
+
     /// Adds an `int` or `float` field, given its bits.
     #[inline(always)]
-    pub(crate) fn push_number(&mut self, bits: u64) {
+    pub fn push_number(&mut self, bits: u64) {
         self.push_field(&bits.to_le_bytes());
     }
 
     /// Adds whatever `write` appends as one field.
-    #[inline]
+    #[inline(always)]
     pub fn write_field<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
         let start = self.bytes.len();
         let result = write(&mut self.bytes);
@@ -69,7 +76,7 @@ impl Batch {
     }
 
     /// Adds a field whose bytes are already there.
-    #[inline]
+    #[inline(always)]
     pub fn push_span(&mut self, start: usize, end: usize) {
         self.spans.extend_from_slice(&[start as u32, end as u32]);
     }
@@ -154,6 +161,12 @@ impl<'a> BatchView<'a> {
         self.spans.chunks_exact(self.width.max(1)).map(move |spans| Row { bytes, spans })
     }
 
+    /// One field of each row.
+    #[inline(always)]
+    pub fn column(&self, index: usize) -> impl Iterator<Item = Padded<'a>> + use<'a> {
+        self.rows().map(move |row| row.padded(index))
+    }
+
     /// Its rows, up to `rows` at a time.
     #[inline]
     pub fn chunks(&self, rows: usize) -> impl Iterator<Item = Self> + use<'a> {
@@ -169,12 +182,10 @@ impl<'a> Row<'a> {
         &self.bytes[start as usize..end as usize]
     }
 
-    /// A field's length, and all of the batch from its start on: fixed-size loads may then run
-    /// past the end of a short field.
-    #[inline]
-    pub fn field_and_rest(&self, index: usize) -> (usize, &'a [u8]) {
+    #[inline(always)]
+    pub fn padded(&self, index: usize) -> Padded<'a> {
         let [start, end] = self.spans[index];
-        ((end - start) as usize, &self.bytes[start as usize..])
+        Padded::leading(&self.bytes[start as usize..], (end - start) as usize)
     }
 
     #[inline]

@@ -21,7 +21,7 @@ pub fn blocks(bytes: &[u8]) -> impl Iterator<Item = (usize, Block)> {
 
 /// The indices of the bits that are set, in ascending order.
 #[inline(always)]
-pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         let index = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
@@ -29,17 +29,44 @@ pub fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
     })
 }
 
+/// Replaces the contents of `places` with where each of `needles` is.
+#[inline(always)]
+pub fn find_all<const N: usize>(needles: [u8; N], bytes: &[u8], places: &mut Vec<u32>) {
+    let mut count = 0;
+    for (at, block) in blocks(bytes) {
+        if places.len() <= count + BLOCK {
+            places.resize(2 * (count + BLOCK), 0);
+        }
+        // How many a block has cannot be predicted, so take three at a time, there or not.
+        let mut mask = block.find(needles);
+        loop {
+            for _ in 0..3 {
+                places[count] = at as u32 + mask.trailing_zeros();
+                count += usize::from(mask != 0);
+                mask &= mask.wrapping_sub(1);
+            }
+            if mask == 0 {
+                break;
+            }
+        }
+    }
+    places.truncate(count);
+}
+
 /// The first of `needles` in `bytes[..length]`. It is faster if `bytes` goes on after that.
 #[inline(always)]
 pub fn find<const N: usize>(needles: [u8; N], bytes: &[u8], length: usize) -> Option<usize> {
     let mut at = 0;
     while at < length {
-        let Some(&lane) = bytes[at..].first_chunk::<LANE>() else {
+        // Two lanes hold most fields, so the loop seldom takes a branch that depends on the length.
+        let Some(&[low, high]) = bytes[at..].as_chunks::<LANE>().0.first_chunk() else {
             return (at..length).find(|&at| needles.contains(&bytes[at]));
         };
-        match matches(lane.into(), needles) {
-            0 => at += LANE,
-            mask => return Some(at + mask.trailing_zeros() as usize).filter(|&at| at < length),
+        let mask = matches(low.into(), needles) | matches(high.into(), needles) << LANE;
+        let found = at + (mask | 1 << (2 * LANE)).trailing_zeros() as usize;
+        at += 2 * LANE;
+        if found < length.min(at) {
+            return Some(found);
         }
     }
     None
@@ -89,6 +116,10 @@ mod tests {
             let found = blocks(&bytes)
                 .flat_map(|(at, block)| ones(block.find(needles)).map(move |bit| at + bit));
             assert_eq!(found.collect::<Vec<_>>(), plain);
+
+            let mut places = vec![7; rng.usize(..100)];
+            find_all(needles, &bytes, &mut places);
+            assert!(places.iter().map(|&at| at as usize).eq(plain.iter().copied()));
 
             let length = rng.usize(..=bytes.len());
             assert_eq!(find(needles, &bytes, length), plain.into_iter().find(|&at| at < length));

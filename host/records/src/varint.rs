@@ -1,6 +1,6 @@
 //! Lengths as LEB128: seven bits a byte, least significant first.
 
-#[inline]
+#[inline(always)]
 pub fn push(bytes: &mut Vec<u8>, mut value: usize) {
     while value >= 0x80 {
         bytes.push(value as u8 | 0x80);
@@ -10,7 +10,7 @@ pub fn push(bytes: &mut Vec<u8>, mut value: usize) {
 }
 
 /// Reads the value at `at` and moves past it. `None` if it is cut short or above 35 bits.
-#[inline]
+#[inline(always)]
 pub fn read(bytes: &[u8], at: &mut usize) -> Option<usize> {
     let mut value = 0;
     for shift in [0, 7, 14, 21, 28] {

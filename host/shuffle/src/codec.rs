@@ -4,9 +4,8 @@
 //! escaped as `00 FF` and ends in `00 00`, except that a last, ascending one is left as it is.
 //! A descending field has every bit inverted.
 
-use memchr::memchr;
 use mr_plan::{Field, Kind};
-use mr_records::{Batch, Row, number, print_row};
+use mr_records::{Batch, Padded, Row, number, print_row};
 
 const SIGN: u64 = 1 << 63;
 
@@ -55,56 +54,50 @@ impl Codec {
     }
 
     /// The encoded row, which is in `scratch` unless it needs no encoding.
-    #[inline]
-    pub fn encode<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
+    #[inline(always)]
+    pub fn encode<'a>(&self, row: Row<'a>, scratch: &'a mut Vec<u8>) -> Padded<'a> {
         if self.verbatim {
-            return row.field(0);
+            return row.padded(0);
         }
         scratch.clear();
         self.append(row, scratch);
-        scratch
+        let length = scratch.len();
+        scratch.extend_from_slice(&[0; Padded::ROOM]);
+        Padded::leading(scratch, length)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn append(&self, row: Row, out: &mut Vec<u8>) {
-        for (index, (field, mut bytes)) in self.fields.iter().zip(row.fields()).enumerate() {
+        for (index, field) in self.fields.iter().enumerate() {
             if field.kind.is_number() {
-                let bits = number(bytes);
+                let bits = number(row.field(index));
                 let is_zero = self.is_key && field.kind == Kind::Float && bits == SIGN;
                 let ordered = to_ordered(field.kind, if is_zero { 0 } else { bits });
-                out.extend((if field.descending { !ordered } else { ordered }).to_be_bytes());
+                let stored = if field.descending { !ordered } else { ordered };
+                out.extend_from_slice(&stored.to_be_bytes());
             } else if self.is_bare(index) {
-                out.extend_from_slice(bytes);
+                row.padded(index).append_to(out);
             } else {
-                let start = out.len();
-                while let Some(zero) = memchr(0, bytes) {
-                    out.extend_from_slice(&bytes[..=zero]);
-                    out.push(0xff);
-                    bytes = &bytes[zero + 1..];
-                }
-                out.extend_from_slice(bytes);
-                out.extend([0, 0]);
-                invert_if(field.descending, &mut out[start..]);
+                escape(field, row.padded(index), out);
             }
         }
     }
 
     /// Adds the fields of an encoded row to a batch.
-    #[inline]
-    pub fn decode(&self, mut bytes: &[u8], batch: &mut Batch) {
+    #[inline(always)]
+    pub fn decode(&self, mut bytes: Padded, batch: &mut Batch) {
         for (index, field) in self.fields.iter().enumerate() {
             if field.kind.is_number() {
-                let (head, rest) = bytes.split_first_chunk().expect("a number is 8 bytes");
-                let stored = u64::from_be_bytes(*head);
+                let stored = number(&bytes.take(8)).swap_bytes();
                 let ordered = if field.descending { !stored } else { stored };
-                batch.push_field(&from_ordered(field.kind, ordered).to_le_bytes());
-                bytes = rest;
+                batch.push_number(from_ordered(field.kind, ordered));
+                bytes = bytes.skip(8);
             } else if self.is_bare(index) {
-                batch.push_field(bytes);
+                batch.push_padded(bytes);
             } else {
                 batch.write_field(|out| {
                     let start = out.len();
-                    bytes = unescape(field, bytes, |piece| out.extend_from_slice(piece));
+                    bytes = unescape(field, bytes, |piece| piece.append_to(out));
                     invert_if(field.descending, &mut out[start..]);
                 });
             }
@@ -114,21 +107,22 @@ impl Codec {
     /// An encoded row, for a message.
     pub fn print(&self, bytes: &[u8]) -> Vec<u8> {
         let mut batch = Batch::new(self.width());
-        self.decode(bytes, &mut batch);
+        self.decode(bytes.into(), &mut batch);
         let kinds: Vec<Kind> = self.fields.iter().map(|field| field.kind).collect();
         batch.view().rows().flat_map(|row| print_row(&kinds, row)).collect()
     }
 
     /// The part of an encoded row that holds its first `fields` fields.
-    #[inline]
-    pub fn prefix<'a>(&self, bytes: &'a [u8], fields: usize) -> &'a [u8] {
-        if fields == self.fields.len() {
-            return bytes;
-        }
+    #[inline(always)]
+    pub fn prefix<'a>(&self, bytes: Padded<'a>, fields: usize) -> Padded<'a> {
+        if fields == self.fields.len() { bytes } else { self.proper_prefix(bytes, fields) }
+    }
+
+    fn proper_prefix<'a>(&self, bytes: Padded<'a>, fields: usize) -> Padded<'a> {
         let rest = self.fields[..fields].iter().fold(bytes, |rest, field| {
-            if field.kind.is_number() { &rest[8..] } else { unescape(field, rest, |_| {}) }
+            if field.kind.is_number() { rest.skip(8) } else { unescape(field, rest, |_| {}) }
         });
-        &bytes[..bytes.len() - rest.len()]
+        bytes.take(bytes.length() - rest.length())
     }
 
     #[inline]
@@ -137,15 +131,27 @@ impl Codec {
     }
 }
 
+fn escape(field: &Field, mut bytes: Padded, out: &mut Vec<u8>) {
+    let start = out.len();
+    while let Some(zero) = bytes.find([0]) {
+        bytes.take(zero + 1).append_to(out);
+        out.push(0xff);
+        bytes = bytes.skip(zero + 1);
+    }
+    bytes.append_to(out);
+    out.extend_from_slice(&[0, 0]);
+    invert_if(field.descending, &mut out[start..]);
+}
+
 /// Gives the pieces of the escaped field that `bytes` starts with, and returns what follows it.
 #[inline]
-fn unescape<'a>(field: &Field, mut bytes: &'a [u8], mut piece: impl FnMut(&[u8])) -> &'a [u8] {
+fn unescape<'a>(field: &Field, mut bytes: Padded<'a>, mut piece: impl FnMut(Padded)) -> Padded<'a> {
     let zero = if field.descending { 0xff } else { 0 };
     loop {
-        let at = memchr(zero, bytes).expect("an escaped field is terminated");
+        let at = bytes.find([zero]).expect("an escaped field is terminated");
         let is_end = bytes[at + 1] == zero;
-        piece(&bytes[..at + usize::from(!is_end)]);
-        bytes = &bytes[at + 2..];
+        piece(bytes.take(at + usize::from(!is_end)));
+        bytes = bytes.skip(at + 2);
         if is_end {
             return bytes;
         }

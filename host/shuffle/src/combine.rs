@@ -3,13 +3,7 @@
 use mr_plan::{BuiltIn, Failure, Result, Schema, ShufflePlan, Tally};
 use mr_records::{Batch, BatchView, Groups, print_row};
 
-use crate::{
-    codec::Codec,
-    grouper::Grouper,
-    merge::Sorted,
-    record::{Record, Records},
-    segment::NewScratch,
-};
+use crate::{codec::Codec, grouper::Grouper, merge::Sorted, record::Records, segment::NewScratch};
 
 /// Runs the job's combiner until it has been through the pass, and gives the pass back.
 pub type Combiner = Box<dyn FnMut(CombinePass) -> Result<CombinePass> + Send>;
@@ -18,7 +12,7 @@ pub struct CombinePass {
     grouper: Grouper,
     schema: Schema,
     codecs: [Codec; 2],
-    scratch: [Vec<u8>; 2],
+    scratch: Vec<u8>,
     /// The latest keys, and the first of them that may still be emitted.
     keys: Batch,
     next_key: usize,
@@ -75,7 +69,6 @@ impl CombinePass {
     }
 
     pub fn emit(&mut self, rows: BatchView) -> Result<()> {
-        let [key_scratch, value_scratch] = &mut self.scratch;
         let keys = self.keys.view();
         for row in rows.rows() {
             let (key, value) = row.split_at(self.schema.key.len());
@@ -88,13 +81,13 @@ impl CombinePass {
                 return Err(failure);
             }
             self.next_key = given.unwrap_or(0);
-            let key = self.codecs[0].encode(key, key_scratch);
-            let value = self.codecs[1].encode(value, value_scratch);
-            self.room = self.room.checked_sub(key.len() + value.len() + 2).ok_or_else(|| {
+            let key = self.codecs[0].encode(key, &mut self.scratch);
+            let records = &mut self.output[self.grouper.partition()];
+            let bytes = records.push(key, |out| self.codecs[1].append(value, out));
+            self.room = self.room.checked_sub(bytes).ok_or_else(|| {
                 Failure::job("the combiner emits far more than it is given")
                     .hint("a combiner is for shrinking a map's output; leave it out")
             })?;
-            self.output[self.grouper.partition()].push(Record { key, value });
         }
         Ok(())
     }

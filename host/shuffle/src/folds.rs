@@ -136,7 +136,7 @@ impl Folds {
             } else {
                 state[at..][..accumulator.words()]
                     .iter()
-                    .for_each(|word| out.extend(word.to_le_bytes()));
+                    .for_each(|word| out.extend_from_slice(&word.to_le_bytes()));
             }
         }
     }
@@ -192,7 +192,7 @@ impl Folds {
                     continue;
                 }
             };
-            batch.push_field(&bits.to_le_bytes());
+            batch.push_number(bits);
         }
         Ok(())
     }

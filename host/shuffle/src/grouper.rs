@@ -24,8 +24,12 @@ pub struct Grouper {
     key_codec: Codec,
     value_codec: Codec,
     folds: Option<(Folds, Vec<u64>)>,
-    /// The latest key, encoded.
+    /// The current key, if it is being folded or has turned out heavy.
     key: Vec<u8>,
+    /// How many records of the current key have been read, and how many would make it heavy.
+    key_records: u64,
+    heavy_records: u64,
+    /// The current record is a further value of the latest key.
     unfinished: bool,
     /// The pieces of the latest key that were handed out, kept in case they are wanted again.
     pieces: Vec<Piece>,
@@ -55,8 +59,13 @@ impl Grouper {
             partition: 0,
             key_codec: Codec::for_key(&mapped.key),
             value_codec: Codec::for_value(&mapped.value),
-            folds: folds.map(|folds| (folds, Vec::new())),
+            folds: folds.map(|folds| {
+                let state = vec![0; folds.words()];
+                (folds, state)
+            }),
             key: Vec::new(),
+            key_records: 0,
+            heavy_records: Tally::default().heavy_threshold() + 1,
             unfinished: false,
             pieces: Vec::new(),
             piece_file: SegmentFile::new(scratch.clone()),
@@ -76,8 +85,8 @@ impl Grouper {
         {
             self.key_codec.decode(record.key, batch);
             if self.folds.is_some() {
-                self.start_key();
-                self.take_values(batch)?;
+                self.tally[BuiltIn::ReduceInputKeys] += 1;
+                self.fold_values(batch)?;
             } else {
                 self.value_codec.decode(record.value, batch);
                 self.advance()?;
@@ -89,10 +98,9 @@ impl Grouper {
     /// Refills `groups` with up to `most_keys` keys of one partition. False at the end.
     pub fn next_groups(&mut self, groups: &mut Groups, most_keys: usize) -> Result<bool> {
         self.reset(groups);
-        while self.unfinished && self.has_more_values() {
-            self.advance()?;
+        while self.unfinished {
+            self.unfinished = self.advance()?;
         }
-        self.unfinished = false;
         self.pieces.clear();
         self.piece_file.clear();
         if !self.seek_record()? {
@@ -104,7 +112,7 @@ impl Grouper {
             && let Some(record) = self.sorted.current()
         {
             self.key_codec.decode(record.key, &mut groups.keys);
-            self.start_key();
+            self.tally[BuiltIn::ReduceInputKeys] += 1;
             groups.sizes.push(self.take_values(&mut groups.values)?);
         }
         groups.unfinished = self.unfinished;
@@ -161,52 +169,68 @@ impl Grouper {
         Ok(true)
     }
 
-    #[inline]
-    fn start_key(&mut self) {
-        self.key.clear();
-        self.key.extend_from_slice(self.sorted.current().expect("a record is there").key);
-        self.tally[BuiltIn::ReduceInputKeys] += 1;
+    /// Adds the current key's next values, or their fold, to `values`. Returns how many it added.
+    #[inline(always)]
+    fn take_values(&mut self, values: &mut Batch) -> Result<u32> {
+        if self.folds.is_some() {
+            return self.fold_values(values).map(|()| 1);
+        }
+        let mut taken = 0;
+        loop {
+            let record = self.sorted.current().expect("a key has a value");
+            self.value_codec.decode(record.value, values);
+            taken += 1;
+            self.unfinished = self.advance()?;
+            if !self.unfinished || values.size() >= PIECE || taken >= PIECE {
+                return Ok(taken as u32);
+            }
+        }
     }
 
-    /// Adds the latest key's next values, or their fold, to `values`. Returns how many it added.
-    #[inline]
-    fn take_values(&mut self, values: &mut Batch) -> Result<u32> {
-        let mut taken = 0;
-        if let Some((folds, state)) = &mut self.folds {
-            state.clear();
-            state.resize(folds.words(), 0);
-            folds.forget();
-            while let Some(record) = self.sorted.current().filter(|record| record.key == self.key) {
-                folds.merge(state, record.value);
-                self.sorted.advance()?;
-                self.tally[BuiltIn::ReduceInputRecords] += 1;
-            }
-            return folds.finish(state, values).map(|()| 1).map_err(|mut failure| {
-                failure.row = Some(self.key_codec.print(&self.key));
-                failure
-            });
-        }
-        self.unfinished = false;
-        while let Some(record) = self.sorted.current().filter(|record| record.key == self.key) {
-            if taken > 0 && (values.size() >= PIECE || taken >= PIECE) {
-                self.unfinished = true;
+    /// Adds the fold of the current key's values to `results`.
+    fn fold_values(&mut self, results: &mut Batch) -> Result<()> {
+        let (folds, state) = self.folds.as_mut().expect("only called for a step that aggregates");
+        state.fill(0);
+        folds.forget();
+        self.key.clear();
+        self.sorted.current().expect("a key has a value").key.append_to(&mut self.key);
+        loop {
+            folds.merge(state, &self.sorted.current().expect("a key has a value").value);
+            self.tally[BuiltIn::ReduceInputRecords] += 1;
+            if !self.sorted.advance()? {
                 break;
             }
-            self.value_codec.decode(record.value, values);
-            self.advance()?;
-            taken += 1;
         }
-        Ok(taken as u32)
+        folds.finish(state, results).map_err(|mut failure| {
+            failure.row = Some(self.key_codec.print(&self.key));
+            failure
+        })
     }
 
-    fn has_more_values(&self) -> bool {
-        self.sorted.current().is_some_and(|record| record.key == self.key)
-    }
-
-    #[inline]
-    fn advance(&mut self) -> Result<()> {
+    /// As [`Sorted::advance`].
+    #[inline(always)]
+    fn advance(&mut self) -> Result<bool> {
         self.tally[BuiltIn::ReduceInputRecords] += 1;
-        self.sorted.advance()
+        self.key_records += 1;
+        if self.key_records >= self.heavy_records {
+            return self.advance_in_heavy_key();
+        }
+        let repeats = self.sorted.advance()?;
+        self.key_records *= u64::from(repeats);
+        Ok(repeats)
+    }
+
+    fn advance_in_heavy_key(&mut self) -> Result<bool> {
+        if self.key_records == self.heavy_records {
+            self.sorted.current().expect("a record is there").key.bytes().clone_into(&mut self.key);
+        }
+        let repeats = self.sorted.advance()?;
+        if !repeats {
+            let records = std::mem::take(&mut self.key_records);
+            self.tally.weigh_key(&self.key_codec.print(&self.key), records);
+            self.heavy_records = self.tally.heavy_threshold() + 1;
+        }
+        Ok(repeats)
     }
 
     fn reset(&self, groups: &mut Groups) {

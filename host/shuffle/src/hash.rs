@@ -1,5 +1,7 @@
 //! A quick keyed hash, built on the folded 64-bit multiplication.
 
+use mr_records::Padded;
+
 pub type HashKey = [u64; 2];
 
 /// The key for hashes that must agree everywhere: digits of pi.
@@ -13,18 +15,27 @@ pub fn of_words(key: HashKey, [low, high]: [u64; 2]) -> u64 {
     (product as u64 ^ (product >> 64) as u64).wrapping_mul(GOLDEN_RATIO)
 }
 
-#[inline]
-pub fn of_bytes(key: HashKey, bytes: &[u8]) -> u64 {
-    let (blocks, tail) = bytes.as_chunks::<16>();
-    let last = match bytes.last_chunk::<16>() {
-        Some(overlapping) => u128::from_le_bytes(*overlapping),
-        None => tail.iter().fold(0, |word, &byte| word << 8 | u128::from(byte)),
-    };
-    let mix = |state: u64, block: u128| {
+#[inline(always)]
+pub fn of_bytes(key: HashKey, bytes: Padded) -> u64 {
+    short_key(bytes).map_or_else(|| of_long(key, &bytes), |words| of_words(key, words))
+}
+
+/// A key of up to 15 bytes, zero-padded, with its length plus one in the last byte.
+#[inline(always)]
+pub fn short_key(key: Padded) -> Option<[u64; 2]> {
+    (key.length() < 16).then(|| {
+        let block = key.block();
+        [block as u64, (block >> 64) as u64 | (key.length() as u64 + 1) << 56]
+    })
+}
+
+fn of_long(key: HashKey, bytes: &[u8]) -> u64 {
+    let (blocks, last) = (bytes.as_chunks().0, bytes.last_chunk().expect("it is not short"));
+    let mix = |state: u64, block: &[u8; 16]| {
+        let block = u128::from_le_bytes(*block);
         state.rotate_left(23) ^ of_words(key, [block as u64, (block >> 64) as u64 ^ state])
     };
-    let start = of_words(key, [bytes.len() as u64, 0]);
-    mix(blocks.iter().fold(start, |state, block| mix(state, u128::from_le_bytes(*block))), last)
+    mix(blocks.iter().fold(of_words(key, [bytes.len() as u64, 0]), mix), last)
 }
 
 #[inline]

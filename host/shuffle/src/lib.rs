@@ -17,12 +17,15 @@ mod map_side;
 mod merge;
 mod partition;
 mod prefetch;
+mod radix;
 mod record;
 mod reduce_side;
 mod sample;
 mod segment;
 mod sort;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use combine::{CombinePass, Combiner};
 pub use grouper::Grouper;

@@ -41,23 +41,27 @@ impl MapFileWriter {
         }
     }
 
-    pub fn write(&mut self, partition: usize, records: &Records) -> Result<()> {
-        let segment = Segment::write(&self.file, &mut self.length, &records.bytes)?;
-        let index = &mut self.indexes[partition / self.partitions_per_reducer];
-        index.extend((partition as u32).to_le_bytes());
-        index.extend((records.count as u32).to_le_bytes());
-        index.extend(segment.to_bytes());
+    /// Adds a segment for each partition that has records.
+    pub fn write(&mut self, partitions: &[Records]) -> Result<()> {
+        let filled = partitions.iter().enumerate().filter(|(_, records)| records.count > 0);
+        let pieces: Vec<_> = filled.clone().map(|(_, records)| &records.bytes[..]).collect();
+        let segments = Segment::write(&self.file, &mut self.length, &pieces)?;
+        for ((partition, records), segment) in filled.zip(segments) {
+            let index = &mut self.indexes[partition / self.partitions_per_reducer];
+            index.extend((partition as u32).to_le_bytes());
+            index.extend((records.count as u32).to_le_bytes());
+            index.extend(segment.to_bytes());
+        }
         Ok(())
     }
 
     /// Returns the file's length, and a digest that covers all its records.
     pub fn finish(mut self) -> Result<(u64, Digest)> {
-        let mut directory = Vec::new();
-        for index in &self.indexes {
-            directory.extend(Segment::write(&self.file, &mut self.length, index)?.to_bytes());
-        }
-        Segment::write(&self.file, &mut self.length, &directory)?;
-        Ok((self.length, Digest(hash::of_bytes(hash::FIXED, &self.indexes.concat()))))
+        let indexes: Vec<_> = self.indexes.iter().map(Vec::as_slice).collect();
+        let written = Segment::write(&self.file, &mut self.length, &indexes)?;
+        let directory: Vec<u8> = written.into_iter().flat_map(Segment::to_bytes).collect();
+        Segment::write(&self.file, &mut self.length, &[&directory])?;
+        Ok((self.length, Digest(hash::of_bytes(hash::FIXED, indexes.concat()[..].into()))))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::{fs::File, mem};
 
 use mr_plan::{BuiltIn, Digest, Result, Schema, ShufflePlan, Tally};
-use mr_records::{Batch, BatchView, Row, number};
+use mr_records::{Batch, BatchView, Padded, Row, number};
 
 use crate::{
     codec::Codec,
@@ -11,9 +11,9 @@ use crate::{
     folds::Folds,
     map_file::MapFileWriter,
     partition::Partitioner,
-    record::{Record, Records, SORT_OVERHEAD},
+    record::{Records, SORT_OVERHEAD},
     segment::NewScratch,
-    table::{CHUNK, Table},
+    table::{CHUNK, Room, Table},
 };
 
 pub struct MapSide {
@@ -23,7 +23,7 @@ pub struct MapSide {
     partitioner: Option<Partitioner>,
     aggregation: Option<Aggregation>,
     buffers: Buffers,
-    scratch: [Vec<u8>; 2],
+    scratch: Vec<u8>,
 }
 
 struct Aggregation {
@@ -91,17 +91,15 @@ impl MapSide {
         if self.aggregation.is_some() {
             return rows.chunks(CHUNK).try_for_each(|chunk| self.aggregate(chunk));
         }
-        let [key_scratch, value_scratch] = &mut self.scratch;
         for row in rows.rows() {
             let (index, fields) = row.split_at(usize::from(self.partitioner.is_none()));
             let (key, value) = fields.split_at(self.key_codec.width());
-            let key = self.key_codec.encode(key, key_scratch);
-            let value = self.value_codec.encode(value, value_scratch);
+            let key = self.key_codec.encode(key, &mut self.scratch);
             let partition = match &self.partitioner {
                 Some(partitioner) => partitioner.partition(key),
                 None => self.buffers.chosen_partition(index),
             };
-            self.buffers.push(partition, Record { key, value })?;
+            self.buffers.push(partition, key, |out| self.value_codec.append(value, out))?;
         }
         Ok(())
     }
@@ -118,8 +116,9 @@ impl MapSide {
         let Some(Aggregation { table, folds, budget, keys }) = &mut self.aggregation else {
             unreachable!("only called for a step that aggregates");
         };
-        if !table.make_room(budget.saturating_sub(folds.kept_bytes()))? {
-            self.buffers.tally[BuiltIn::Spills] += 1;
+        let room = table.make_room(budget.saturating_sub(folds.kept_bytes()))?;
+        if room != Room::Made {
+            self.buffers.tally[BuiltIn::Spills] += u64::from(room == Room::OverBudget);
             self.drain_table()?;
             return self.aggregate(rows);
         }
@@ -147,18 +146,12 @@ impl MapSide {
 
     fn drain_table(&mut self) -> Result<()> {
         let Some(Aggregation { table, folds, .. }) = &mut self.aggregation else { return Ok(()) };
-        let value = &mut self.scratch[1];
         table.drain(|key, state| {
             let (partition, key) = match &self.partitioner {
                 Some(partitioner) => (partitioner.partition(key), key),
-                None => {
-                    let (chosen, key) = key.split_first_chunk().expect("it was put in front");
-                    (u32::from_le_bytes(*chosen) as usize, key)
-                }
+                None => (key.block() as u32 as usize, key.skip(size_of::<u32>())),
             };
-            value.clear();
-            folds.save(state, value);
-            self.buffers.push(partition, Record { key, value })
+            self.buffers.push(partition, key, |out| folds.save(state, out))
         })?;
         folds.forget();
         Ok(())
@@ -171,10 +164,14 @@ impl Buffers {
         (number(index.field(0)) as i64).rem_euclid(self.partitions.len() as i64) as usize
     }
 
-    #[inline]
-    fn push(&mut self, partition: usize, record: Record) -> Result<()> {
-        self.partitions[partition].push(record);
-        self.footprint += record.key.len() + record.value.len() + SORT_OVERHEAD;
+    #[inline(always)]
+    fn push(
+        &mut self,
+        partition: usize,
+        key: Padded,
+        value: impl FnOnce(&mut Vec<u8>),
+    ) -> Result<()> {
+        self.footprint += self.partitions[partition].push(key, value) + SORT_OVERHEAD;
         if self.footprint >= self.limit { self.write() } else { Ok(()) }
     }
 
@@ -190,14 +187,14 @@ impl Buffers {
                 self.partitions = combiner(pass)?.finish(&mut self.tally)?;
             }
         }
-        for (partition, records) in self.partitions.iter_mut().enumerate() {
-            if records.count > 0 {
-                self.file.write(partition, records)?;
-            }
+        self.file.write(&self.partitions)?;
+        for records in &mut self.partitions {
             self.tally[BuiltIn::ShuffleRecords] += records.count as u64;
             self.tally[BuiltIn::ShuffleBytes] += records.bytes.len() as u64;
             // Sorted input fills each partition in turn, and each would keep that much.
-            records.bytes.shrink_to(2 * records.bytes.len());
+            if records.bytes.capacity() > 4 * records.bytes.len() {
+                records.bytes.shrink_to(2 * records.bytes.len());
+            }
             records.clear();
         }
         Ok(())

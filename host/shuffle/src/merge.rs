@@ -23,6 +23,8 @@ pub struct Sorted {
     spilled: Vec<Vec<Segment>>,
     /// Empty unless the partition was spilled.
     heads: BinaryHeap<Box<Head>>,
+    /// While merging, the key of the record before the current one.
+    previous_key: Vec<u8>,
     segment_bytes: usize,
     fan_in: usize,
 }
@@ -43,8 +45,8 @@ impl Sorted {
     pub fn new(by_value: bool, spills: SegmentFile, memory: usize) -> Self {
         let segment_bytes = (memory / 16).clamp(1, 128 << 10);
         let fan_in = (memory / 2 / segment_bytes).clamp(2, 512);
-        let (run, spilled, heads) = Default::default();
-        Self { run, by_value, spills, spilled, heads, segment_bytes, fan_in }
+        let (run, spilled, heads, previous_key) = Default::default();
+        Self { run, by_value, spills, spilled, heads, previous_key, segment_bytes, fan_in }
     }
 
     /// Starts on another partition, which is loaded into `run`.
@@ -83,22 +85,30 @@ impl Sorted {
         Ok(self.spills.bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> Option<Record<'_>> {
-        self.heads.peek().map_or_else(|| self.run.current(), |head| Some(head.record()))
+        match self.heads.peek() {
+            None => self.run.current(),
+            Some(head) => Some(head.record()),
+        }
     }
 
-    #[inline]
-    pub fn advance(&mut self) -> Result<()> {
-        match self.heads.peek_mut() {
-            None => self.run.advance(),
-            Some(mut head) => {
-                if !head.advance(&self.spills)? {
-                    PeekMut::pop(head);
-                }
-            }
+    /// Moves to the next record. True if there is one, and it has the same key.
+    #[inline(always)]
+    pub fn advance(&mut self) -> Result<bool> {
+        if self.heads.is_empty() { Ok(self.run.advance()) } else { self.advance_merge() }
+    }
+
+    fn advance_merge(&mut self) -> Result<bool> {
+        let mut head = self.heads.peek_mut().expect("a merge is under way");
+        self.previous_key.clear();
+        head.record().key.append_to(&mut self.previous_key);
+        if head.advance(&self.spills)? {
+            drop(head);
+        } else {
+            PeekMut::pop(head);
         }
-        Ok(())
+        Ok(self.heads.peek().is_some_and(|next| *next.record().key == self.previous_key))
     }
 
     fn open(&mut self, runs: &[Vec<Segment>]) -> Result<()> {
@@ -124,7 +134,7 @@ impl Sorted {
     fn write_run(&mut self) -> Result<Vec<Segment>> {
         let (mut run, mut buffer) = (Vec::new(), Records::default());
         while let Some(record) = self.current() {
-            buffer.push(record);
+            buffer.push(record.key, |out| record.value.append_to(out));
             self.advance()?;
             if buffer.bytes.len() >= self.segment_bytes || self.current().is_none() {
                 run.push(self.spills.append(&buffer.bytes)?);
@@ -144,7 +154,7 @@ impl Head {
     #[inline]
     fn order(&self) -> (&[u8], &[u8], usize) {
         let Record { key, value } = self.record();
-        (key, if self.by_value { value } else { &[] }, self.rank)
+        (key.bytes(), if self.by_value { value.bytes() } else { &[] }, self.rank)
     }
 
     /// False at the end of the run.

@@ -1,6 +1,7 @@
 //! Which partition a key belongs to.
 
 use mr_plan::{Partitioning, ShufflePlan};
+use mr_records::Padded;
 
 use crate::{codec::Codec, hash, sort::common_prefix};
 
@@ -33,8 +34,8 @@ impl Partitioner {
         })
     }
 
-    #[inline]
-    pub fn partition(&self, key: &[u8]) -> usize {
+    #[inline(always)]
+    pub fn partition(&self, key: Padded) -> usize {
         match self {
             Self::Single => 0,
             Self::Hash { codec, fields, partitions } => {
@@ -49,32 +50,29 @@ impl Bounds {
     fn new(bounds: &[Vec<u8>]) -> Self {
         let (first, last) = (&bounds[0], &bounds[bounds.len() - 1]);
         let shared = first[..common_prefix(first, last)].to_vec();
-        let words = bounds.iter().map(|bound| first_word(&bound[shared.len()..])).collect();
+        let words = bounds.iter().map(|bound| first_word(bound[shared.len()..].into())).collect();
         Self { bounds: bounds.to_vec(), shared, words }
     }
 
     /// How many bounds are at or below `key`.
     #[inline]
-    fn at_or_below(&self, key: &[u8]) -> usize {
+    fn at_or_below(&self, key: Padded) -> usize {
         if !self.shared.is_empty() && !key.starts_with(&self.shared) {
-            return if key < self.shared.as_slice() { 0 } else { self.bounds.len() };
+            return if key.bytes() < self.shared.as_slice() { 0 } else { self.bounds.len() };
         }
-        let word = first_word(&key[self.shared.len()..]);
+        let word = first_word(key.skip(self.shared.len()));
         let below = self.words.partition_point(|&bound| bound < word);
         if self.words.get(below) != Some(&word) {
             return below;
         }
         let tied = self.words[below..].partition_point(|&bound| bound == word);
-        below + self.bounds[below..][..tied].partition_point(|bound| bound.as_slice() <= key)
+        below
+            + self.bounds[below..][..tied].partition_point(|bound| bound.as_slice() <= key.bytes())
     }
 }
 
 /// The first eight bytes, padded with zeros, as a number in the same order.
 #[inline]
-pub fn first_word(bytes: &[u8]) -> u64 {
-    match bytes.first_chunk() {
-        Some(word) => u64::from_be_bytes(*word),
-        None => (bytes.iter().zip((0..64).step_by(8).rev()))
-            .fold(0, |word, (&byte, shift)| word | u64::from(byte) << shift),
-    }
+pub fn first_word(bytes: Padded) -> u64 {
+    (bytes.block() as u64).swap_bytes()
 }

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use mr_plan::{BuiltIn, Cause, Failure, FileRef, ReduceTask, Result, Tally};
+use mr_plan::{BuiltIn, Cause, Failure, FileRef, Result, Schema, ShufflePlan, Tally};
 
 use crate::{
     grouper::Grouper,
@@ -32,14 +32,15 @@ struct Maps {
 
 /// A reducer's records, in order. Adds the bytes it loads to `meter`.
 pub fn reduce_side(
-    task: &ReduceTask,
+    plan: &ShufflePlan,
+    mapped: &Schema,
+    reducer: u32,
+    maps: Arc<[FileRef]>,
     open: OpenMap,
     scratch: &NewScratch,
     meter: Arc<AtomicU64>,
 ) -> Result<Grouper> {
-    let plan = task.step.shuffle.as_ref().expect("only a step that shuffles has reducers");
-    let reducer = task.position.index;
-    let mut maps = Maps { files: task.maps.clone(), open, latest: None };
+    let mut maps = Maps { files: maps, open, latest: None };
     let mut entries: Vec<(usize, Entry)> = Vec::new();
     for map in 0..maps.files.len() {
         let length = maps.files[map].len;
@@ -50,10 +51,13 @@ pub fn reduce_side(
     entries.sort_by_key(|(_, entry)| entry.partition);
 
     let run_limit = plan.memory.min(RUN_LIMIT) as usize;
-    let mut entries = entries.into_iter().peekable();
+    let partitions = entries.chunk_by(|(_, a), (_, b)| a.partition == b.partition);
+    let mut partitions = partitions.map(<[_]>::to_vec).collect::<Vec<_>>().into_iter();
     let load = move |sorted: &mut Sorted, tally: &mut Tally| {
-        let Some(&(_, Entry { partition, .. })) = entries.peek() else { return Ok(None) };
-        while let Some((map, entry)) = entries.next_if(|(_, entry)| entry.partition == partition) {
+        let Some(entries) = partitions.next() else { return Ok(None) };
+        let bytes: usize = entries.iter().map(|(_, entry)| entry.segment.bytes()).sum();
+        sorted.run.records.bytes.reserve_exact(bytes.min(run_limit));
+        for &(map, entry) in &entries {
             let loaded = sorted.run.records.footprint();
             let footprint = entry.segment.bytes() + entry.records as usize * SORT_OVERHEAD;
             if loaded > 0 && loaded + footprint > run_limit {
@@ -64,9 +68,9 @@ pub fn reduce_side(
             sorted.run.records.count += entry.records as usize;
             meter.fetch_add(entry.segment.bytes() as u64, Relaxed);
         }
-        Ok(Some(partition as usize))
+        Ok(Some(entries[0].1.partition as usize))
     };
-    Ok(Grouper::new(plan, &task.step.mapped, scratch, Box::new(load)))
+    Ok(Grouper::new(plan, mapped, scratch, Box::new(load)))
 }
 
 impl Maps {

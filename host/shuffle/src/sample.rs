@@ -33,7 +33,7 @@ impl Sampler {
                 _ => hash::bucket(hash::of_words(hash::FIXED, [self.seen as u64, 0]), self.seen),
             };
             if let Some(kept) = self.keys.get_mut(place) {
-                let key = self.codec.encode(row, &mut self.scratch);
+                let key = self.codec.encode(row, &mut self.scratch).bytes();
                 key[..key.len().min(KEY_BYTES)].clone_into(kept);
             }
         }

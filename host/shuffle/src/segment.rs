@@ -1,6 +1,11 @@
 //! Checksummed pieces of a file that is only appended to.
 
-use std::{fs::File, io, os::unix::fs::FileExt, sync::Arc};
+use std::{
+    fs::File,
+    io::{self, IoSlice},
+    os::unix::fs::FileExt,
+    sync::Arc,
+};
 
 use mr_plan::{Context, Failure, Result};
 
@@ -24,12 +29,15 @@ pub struct SegmentFile {
 impl Segment {
     pub(crate) const BYTES: usize = 16;
 
-    /// Writes `bytes` at `end`, and moves `end` past them.
-    pub(crate) fn write(file: &File, end: &mut u64, bytes: &[u8]) -> Result<Self> {
-        file.write_all_at(bytes, *end).context(|| "cannot write to the scratch folder")?;
-        let segment = Self { offset: *end, length: bytes.len() as u32, checksum: checksum(bytes) };
-        *end += bytes.len() as u64;
-        Ok(segment)
+    /// Writes each piece from `end` on, and moves `end` past them. The page cache takes one large
+    /// write for much less than many small ones.
+    pub(crate) fn write(file: &File, end: &mut u64, pieces: &[&[u8]]) -> Result<Vec<Self>> {
+        write_all_at(file, pieces, *end).context(|| "cannot write to the scratch folder")?;
+        let segment = |bytes: &&[u8]| {
+            let offset = std::mem::replace(end, *end + bytes.len() as u64);
+            Self { offset, length: bytes.len() as u32, checksum: checksum(bytes) }
+        };
+        Ok(pieces.iter().map(segment).collect())
     }
 
     /// Appends its bytes to `out`.
@@ -72,7 +80,7 @@ impl SegmentFile {
             Some(file) => file,
             absent => absent.insert((self.create)()?),
         };
-        Segment::write(file, &mut self.length, bytes)
+        Ok(Segment::write(file, &mut self.length, &[bytes])?[0])
     }
 
     /// Appends a segment of this file to `out`.
@@ -93,6 +101,21 @@ impl SegmentFile {
 pub(crate) fn damaged() -> Failure {
     Failure::system("a scratch file was damaged")
         .hint("check the disk, or choose another with --scratch")
+}
+
+fn write_all_at(file: &File, pieces: &[&[u8]], mut offset: u64) -> io::Result<()> {
+    let mut slices: Vec<_> =
+        pieces.iter().filter(|piece| !piece.is_empty()).map(|piece| IoSlice::new(piece)).collect();
+    let mut left = slices.as_mut_slice();
+    while !left.is_empty() {
+        let written = rustix::io::retry_on_intr(|| rustix::io::pwritev(file, left, offset))?;
+        if written == 0 {
+            return Err(io::ErrorKind::WriteZero.into());
+        }
+        offset += written as u64;
+        IoSlice::advance_slices(&mut left, written);
+    }
+    Ok(())
 }
 
 /// Starts from a value that is not zero, so that zeros do not pass for an empty segment.

@@ -6,8 +6,11 @@
 
 use std::ops::Range;
 
+use mr_records::Padded;
+
 use crate::{
     prefetch::prefetch,
+    radix::sort_entries,
     record::{Record, Records},
 };
 
@@ -21,6 +24,8 @@ pub struct SortedRun {
     pub records: Records,
     entries: Vec<u128>,
     spare: Vec<u128>,
+    /// For each position, whether the next has the same key.
+    key_repeats: Vec<bool>,
     position: usize,
 }
 
@@ -37,10 +42,12 @@ impl SortedRun {
         let bytes = &self.records.bytes;
         self.position = 0;
         self.entries.clear();
+        self.key_repeats.clear();
+        self.key_repeats.resize(self.records.count, false);
         let mut offset = 0;
         self.entries.extend((0..self.records.count).map(|_| {
             let (record, next) = Record::at(bytes, offset);
-            entry(bytes, record.key, std::mem::replace(&mut offset, next))
+            entry(record.key, std::mem::replace(&mut offset, next))
         }));
 
         let mut ties = Vec::new();
@@ -54,8 +61,11 @@ impl SortedRun {
                 if equal.len() == 1 {
                 } else if (equal[0] >> 32) as u8 == CONTINUES {
                     ties.push(Tie { entries, depth: tie.depth + WINDOW, ..tie });
-                } else if by_value && !tie.in_value {
-                    ties.push(Tie { entries, in_value: true, depth: 0 });
+                } else if !tie.in_value {
+                    self.key_repeats[entries.start..entries.end - 1].fill(true);
+                    if by_value {
+                        ties.push(Tie { entries, in_value: true, depth: 0 });
+                    }
                 }
             }
             let Some(next) = ties.pop() else { return };
@@ -64,20 +74,22 @@ impl SortedRun {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> Option<Record<'_>> {
         let entry = *self.entries.get(self.position)?;
         Some(Record::at(&self.records.bytes, entry as u32 as usize).0)
     }
 
-    #[inline]
-    pub fn advance(&mut self) {
-        const AHEAD: usize = 12;
+    /// Moves to the next record. True if there is one, and it has the same key.
+    #[inline(always)]
+    pub fn advance(&mut self) -> bool {
+        const AHEAD: usize = 16;
         self.position += 1;
         if let Some(&later) = self.entries.get(self.position + AHEAD) {
             prefetch(&self.records.bytes, later as u32 as usize);
             prefetch(&self.records.bytes, later as u32 as usize + 64);
         }
+        self.key_repeats[self.position - 1]
     }
 
     pub fn clear(&mut self) {
@@ -92,70 +104,27 @@ impl Tie {
         let (in_value, depth) = (self.in_value, self.depth);
         let rest = |entry: u128| {
             let record = Record::at(bytes, entry as u32 as usize).0;
-            &(if in_value { record.value } else { record.key })[depth..]
+            (if in_value { record.value } else { record.key }).skip(depth)
         };
-        let mut shared = rest(entries[0]);
+        let mut shared = rest(entries[0]).bytes();
         for &other in &entries[1..] {
-            shared = &shared[..common_prefix(shared, rest(other))];
+            shared = &shared[..common_prefix(shared, &rest(other))];
             if shared.is_empty() {
                 break;
             }
         }
         self.depth += shared.len();
         for slot in entries {
-            *slot = entry(bytes, &rest(*slot)[shared.len()..], *slot as u32 as usize);
+            *slot = entry(rest(*slot).skip(shared.len()), *slot as u32 as usize);
         }
     }
 }
 
-/// The entry for the record at `offset`, whose `part` of `bytes` is to be compared next.
-#[inline]
-fn entry(bytes: &[u8], part: &[u8], offset: usize) -> u128 {
-    let length = part.len().min(WINDOW);
-    let start = part.as_ptr().addr() - bytes.as_ptr().addr();
-    let window = bytes[start..].first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; 16];
-        padded[..length].copy_from_slice(&part[..length]);
-        padded
-    });
-    let count = part.len().min(CONTINUES.into());
-    u128::from_be_bytes(window) & !(u128::MAX >> (8 * length))
-        | (count as u128) << 32
-        | offset as u128
-}
-
-/// Deals many entries into buckets by the highest bits in which they differ, and sorts each bucket.
-/// The entries come in order of offset and dealing keeps that, so a bucket of one key is done.
-fn sort_entries(entries: &mut [u128], spare: &mut Vec<u128>) {
-    const SMALL: usize = 128;
-    const MOST_BITS: u32 = 11;
-    if entries.len() <= SMALL {
-        return entries.sort_unstable();
-    }
-    let differing = entries.iter().fold(0, |bits, entry| bits | (entry ^ entries[0])) >> 32;
-    if differing == 0 {
-        return;
-    }
-    let bits = (entries.len().ilog2() - 1).min(MOST_BITS);
-    let shift = 32 + (differing.ilog2() + 1).saturating_sub(bits);
-    let bucket = |entry: u128| (entry >> shift) as usize & ((1 << bits) - 1);
-
-    let mut ends = vec![0u32; 1 << bits];
-    entries.iter().for_each(|&entry| ends[bucket(entry)] += 1);
-    ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-    spare.clear();
-    spare.extend_from_slice(entries);
-    for &entry in spare.iter() {
-        let end = &mut ends[bucket(entry)];
-        entries[*end as usize] = entry;
-        *end += 1;
-    }
-    ends.iter().fold(0, |start, &end| {
-        if end > start + 1 {
-            sort_entries(&mut entries[start as usize..end as usize], spare);
-        }
-        end
-    });
+/// The entry for the record at `offset`, of which `part` is to be compared next.
+#[inline(always)]
+fn entry(part: Padded, offset: usize) -> u128 {
+    let window = part.block().swap_bytes() & !(u128::MAX >> (8 * WINDOW));
+    window | (part.length().min(CONTINUES.into()) as u128) << 32 | offset as u128
 }
 
 #[inline]

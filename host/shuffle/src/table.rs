@@ -1,12 +1,12 @@
 //! The table in which a map aggregates.
 //!
 //! It is open-addressed, and a slot is two words of key and then the key's state, so most rows
-//! touch one cache line. That line is the cost to hide: the table hashes a whole chunk of keys
-//! and prefetches their slots before it probes any.
+//! touch one cache line. That line is the cost to hide: a key's slot is prefetched well before
+//! it is looked at, and keys that are not where they hash to are set aside without a branch.
 
 use memmap2::MmapMut;
 use mr_plan::Result;
-use mr_records::BatchView;
+use mr_records::{BatchView, Padded, ones};
 
 use crate::{
     hash::{self, HashKey},
@@ -14,23 +14,14 @@ use crate::{
 };
 
 /// How many keys [`Table::find_or_add`] takes at once.
-pub const CHUNK: usize = 128;
+pub const CHUNK: usize = 256;
 
-/// Keys up to this long are in the slot, zero-padded, with their length plus one in the last
-/// byte. A longer key leaves its place in `long_keys`, and its hash with [`LONG`] set.
-/// Either way the second word of a used slot is not zero.
-const INLINE: usize = 15;
+/// A slot holds a [`hash::short_key`] itself. A longer key leaves its place in `long_keys`, and
+/// its hash with these bits set. Either way the second word of a used slot is not zero.
 const LONG: u64 = 0xff << 56;
 
-/// For each inline length, the bits that hold the key.
-static KEY_BITS: [u128; INLINE + 1] = {
-    let (mut masks, mut length) = ([0; INLINE + 1], 0);
-    while length <= INLINE {
-        masks[length] = (1 << (8 * length)) - 1;
-        length += 1;
-    }
-    masks
-};
+/// A table up to this size stays in the cache.
+const SMALL: usize = 4 << 20;
 
 pub struct Table {
     memory: MmapMut,
@@ -38,94 +29,148 @@ pub struct Table {
     /// Words in a slot.
     stride: usize,
     used: usize,
+    /// Rows since it was last drained.
+    rows: usize,
+    /// Keys in all its drains.
+    drained: usize,
     long_keys: Vec<u8>,
     hash_key: HashKey,
+}
+
+/// Unless room was made, the table has to be drained.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Room {
+    Made,
+    OverBudget,
+    /// Its keys hardly repeat, so a larger table would only be a slower one.
+    NotWorthIt,
 }
 
 impl Table {
     pub fn new(state_words: usize, hash_key: HashKey) -> Result<Self> {
         let (slots, stride) = (4 * CHUNK, 2 + state_words);
-        let memory = zeroed(slots * stride)?;
-        Ok(Self { memory, slots, stride, used: 0, long_keys: Vec::new(), hash_key })
+        let (memory, long_keys) = (zeroed(slots * stride)?, Vec::new());
+        Ok(Self { memory, slots, stride, used: 0, rows: 0, drained: 0, long_keys, hash_key })
     }
 
-    /// Makes room for another chunk within `budget` bytes. If it cannot, drain the table.
+    /// Makes room for another chunk within `budget` bytes.
     #[inline]
-    pub fn make_room(&mut self, budget: usize) -> Result<bool> {
-        // A sparse table mispredicts fewer probes, and costs little while it is small.
-        let is_small = self.memory.len() < (4 << 20).min(budget / 8);
+    pub fn make_room(&mut self, budget: usize) -> Result<Room> {
+        // A sparse table has fewer collisions, and costs little while it is small.
+        let is_small = self.memory.len() < SMALL.min(budget / 8);
         let has_room = self.used + CHUNK <= self.slots / if is_small { 4 } else { 2 };
         // While it grows, it holds the old slots and twice as many new ones.
         let needed = self.long_keys.len() + self.memory.len() * if has_room { 1 } else { 3 };
         if needed > budget && self.used > 0 {
-            return Ok(false);
+            return Ok(Room::OverBudget);
         }
         if !has_room {
+            // Keys may repeat only after a long time, so now and then it grows all the same.
+            let hardly_repeat = self.rows - self.used < self.used / 256;
+            if self.memory.len() >= SMALL / 2 && hardly_repeat && self.drained < 16 * self.used {
+                return Ok(Room::NotWorthIt);
+            }
             self.grow()?;
         }
-        Ok(true)
+        Ok(Room::Made)
     }
 
     /// For the first field of each row, up to [`CHUNK`] of them, sets `starts` to where that key's
     /// state starts in the words that are returned.
-    #[inline]
     pub fn find_or_add(&mut self, keys: BatchView, starts: &mut [usize; CHUNK]) -> &mut [u64] {
-        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.memory);
-        let mut wanted = [[0; 2]; CHUNK];
-        for ((row, key), start) in keys.rows().zip(&mut wanted).zip(starts.iter_mut()) {
-            let (length, rest) = row.field_and_rest(0);
-            *key = match rest.first_chunk() {
-                Some(window) if length <= INLINE => inline_key(*window, length),
-                _ => slot_key(&rest[..length], self.hash_key),
-            };
-            *start = hash::bucket(hash::of_words(self.hash_key, *key), self.slots) * self.stride;
-            prefetch(words, *start);
-            prefetch(words, *start + self.stride - 1);
-        }
-        for (index, (key, start)) in wanted[..keys.len()].iter().zip(starts).enumerate() {
-            let mut at = *start;
-            loop {
-                let slot: &mut [u64; 2] = words[at..].first_chunk_mut().expect("inside a slot");
-                if slot[1] == key[1] {
-                    let is_same = match key[1] >= LONG {
-                        true => long_key(&self.long_keys, slot[0]) == keys.row(index).field(0),
-                        false => slot[0] == key[0],
-                    };
-                    if is_same {
-                        break;
-                    }
-                } else if slot[1] == 0 {
-                    *slot = *key;
-                    if key[1] >= LONG {
-                        let bytes = keys.row(index).field(0);
-                        slot[0] = (self.long_keys.len() as u64) << 32 | bytes.len() as u64;
-                        self.long_keys.extend_from_slice(bytes);
-                    }
-                    self.used += 1;
-                    break;
-                }
-                at = next_slot(at, self.stride, words.len());
+        const AHEAD: usize = 48;
+        let (hash_key, slots, stride) = (self.hash_key, self.slots, self.stride);
+        let words: &[u64] = bytemuck::cast_slice(&self.memory);
+        let (mut wanted, mut strays, mut stray_count) = ([[0; 2]; CHUNK], [0; CHUNK], 0);
+        let mut look = |index: usize, key: [u64; 2], state: usize| {
+            let slot = &words[state - 2..state];
+            strays[stray_count % CHUNK] = index;
+            stray_count += usize::from((slot[0] ^ key[0]) | (slot[1] ^ key[1]) != 0);
+        };
+        for (index, key) in keys.column(0).enumerate().take(CHUNK) {
+            let key = hash::short_key(key)
+                .unwrap_or_else(|| [0, hash::of_bytes(hash_key, key) >> 8 | LONG]);
+            let home = hash::bucket(hash::of_words(hash_key, key), slots) * stride;
+            prefetch(words, home);
+            prefetch(words, home + stride - 1);
+            (wanted[index], starts[index]) = (key, home + 2);
+            if let Some(earlier) = index.checked_sub(AHEAD) {
+                look(earlier, wanted[earlier], starts[earlier]);
             }
-            *start = at + 2;
         }
-        words
+        for index in keys.len().saturating_sub(AHEAD)..keys.len() {
+            look(index, wanted[index], starts[index]);
+        }
+
+        let strays = &strays[..stray_count];
+        if !self.long_keys.is_empty() {
+            strays.iter().for_each(|&index| self.prefetch_key(&words[starts[index] - 2..]));
+        }
+        for &index in strays {
+            starts[index] =
+                2 + self.probe(starts[index] - 2, wanted[index], || keys.row(index).field(0));
+        }
+        self.rows += keys.len();
+        bytemuck::cast_slice_mut(&mut self.memory)
     }
 
     /// Hands over every key with its state, and leaves the table empty.
-    pub fn drain(&mut self, mut take: impl FnMut(&[u8], &[u64]) -> Result<()>) -> Result<()> {
-        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.memory);
-        for slot in words.chunks_exact_mut(self.stride).filter(|slot| slot[1] != 0) {
-            let inline = (u128::from(slot[1]) << 64 | u128::from(slot[0])).to_le_bytes();
-            let key = match slot[1] >= LONG {
-                true => long_key(&self.long_keys, slot[0]),
-                false => &inline[..usize::from(inline[INLINE]) - 1],
-            };
-            take(key, &slot[2..])?;
-            slot.fill(0);
+    #[inline]
+    pub fn drain(&mut self, mut take: impl FnMut(Padded, &[u64]) -> Result<()>) -> Result<()> {
+        for block in bytemuck::cast_slice(&self.memory).chunks(64 * self.stride) {
+            let slots = used_slots(block, self.stride);
+            if !self.long_keys.is_empty() {
+                slots.clone().for_each(|slot| self.prefetch_key(slot));
+            }
+            for slot in slots {
+                let key = match slot[1] >= LONG {
+                    true => long_key(&self.long_keys, slot[0]),
+                    false => {
+                        Padded::leading(bytemuck::cast_slice(slot), (slot[1] >> 56) as usize - 1)
+                    }
+                };
+                take(key, &slot[2..self.stride])?;
+            }
         }
-        self.used = 0;
+        self.memory.fill(0);
         self.long_keys.clear();
+        self.drained += self.used;
+        (self.used, self.rows) = (0, 0);
         Ok(())
+    }
+
+    /// The slot of a key, from its home at `at` on.
+    #[inline(always)]
+    fn probe<'a>(&mut self, mut at: usize, key: [u64; 2], bytes: impl Fn() -> &'a [u8]) -> usize {
+        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.memory);
+        loop {
+            let slot: &mut [u64; 2] = words[at..].first_chunk_mut().expect("inside a slot");
+            if slot[1] == 0 {
+                *slot = key;
+                if key[1] >= LONG {
+                    slot[0] = (self.long_keys.len() as u64) << 32 | bytes().len() as u64;
+                    self.long_keys.extend_from_slice(bytes());
+                }
+                self.used += 1;
+                return at;
+            }
+            let is_same = match key[1] >= LONG {
+                true => slot[1] == key[1] && *long_key(&self.long_keys, slot[0]) == *bytes(),
+                false => (slot[0] ^ key[0]) | (slot[1] ^ key[1]) == 0,
+            };
+            if is_same {
+                return at;
+            }
+            at = next_slot(at, self.stride, words.len());
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch_key(&self, slot: &[u64]) {
+        let place = if slot[1] >= LONG { slot[0] } else { 0 };
+        let (start, length) = ((place >> 32) as usize, place as u32 as usize);
+        prefetch(&self.long_keys, start);
+        prefetch(&self.long_keys, start + length);
     }
 
     #[cold]
@@ -133,17 +178,27 @@ impl Table {
         self.slots *= 2;
         let old = std::mem::replace(&mut self.memory, zeroed(self.slots * self.stride)?);
         let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.memory);
-        let old_slots = bytemuck::cast_slice::<u8, u64>(&old).chunks_exact(self.stride);
-        for slot in old_slots.filter(|slot| slot[1] != 0) {
-            let key = [if slot[1] >= LONG { 0 } else { slot[0] }, slot[1]];
-            let mut at = hash::bucket(hash::of_words(self.hash_key, key), self.slots) * self.stride;
-            while words[at + 1] != 0 {
-                at = next_slot(at, self.stride, words.len());
+        for block in bytemuck::cast_slice(&old).chunks(64 * self.stride) {
+            for slot in used_slots(block, self.stride) {
+                let key = [if slot[1] >= LONG { 0 } else { slot[0] }, slot[1]];
+                let hash = hash::of_words(self.hash_key, key);
+                let mut at = hash::bucket(hash, self.slots) * self.stride;
+                while words[at + 1] != 0 {
+                    at = next_slot(at, self.stride, words.len());
+                }
+                words[at..][..self.stride].copy_from_slice(&slot[..self.stride]);
             }
-            words[at..][..self.stride].copy_from_slice(slot);
         }
         Ok(())
     }
+}
+
+/// Each of up to 64 slots that is in use, with the rest of `block` after it.
+#[inline(always)]
+fn used_slots(block: &[u64], stride: usize) -> impl Iterator<Item = &[u64]> + Clone {
+    let slots = block.chunks_exact(stride);
+    let used = slots.rfold(0, |mask, slot| mask << 1 | u64::from(slot[1] != 0));
+    ones(used).map(move |index| &block[index * stride..])
 }
 
 #[inline]
@@ -151,25 +206,9 @@ fn next_slot(at: usize, stride: usize, words: usize) -> usize {
     if at + stride == words { 0 } else { at + stride }
 }
 
-/// `window` starts with the key.
 #[inline]
-fn inline_key(window: [u8; 16], length: usize) -> [u64; 2] {
-    let bits = u128::from_le_bytes(window) & KEY_BITS[length];
-    [bits as u64, (bits >> 64) as u64 | (length as u64 + 1) << 56]
-}
-
-fn slot_key(key: &[u8], hash_key: HashKey) -> [u64; 2] {
-    if key.len() > INLINE {
-        return [0, hash::of_bytes(hash_key, key) >> 8 | LONG];
-    }
-    let mut window = [0; 16];
-    window[..key.len()].copy_from_slice(key);
-    inline_key(window, key.len())
-}
-
-#[inline]
-fn long_key(long_keys: &[u8], place: u64) -> &[u8] {
-    &long_keys[(place >> 32) as usize..][..place as u32 as usize]
+fn long_key(long_keys: &[u8], place: u64) -> Padded<'_> {
+    Padded::leading(&long_keys[(place >> 32) as usize..], place as u32 as usize)
 }
 
 fn zeroed(words: usize) -> Result<MmapMut> {

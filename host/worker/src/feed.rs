@@ -22,8 +22,8 @@ pub struct RowFeed {
 pub struct GroupFeed {
     pub grouper: Grouper,
     key_kinds: Vec<Kind>,
-    /// The keys that the guest has.
-    shown: Batch,
+    /// What the guest has.
+    shown: Groups,
     pace: Pace,
 }
 
@@ -127,16 +127,15 @@ impl RowFeed {
 
 impl GroupFeed {
     pub fn new(grouper: Grouper, key_kinds: Vec<Kind>, pace: Pace) -> Self {
-        Self { grouper, key_kinds, shown: Batch::default(), pace }
+        Self { grouper, key_kinds, shown: Groups::default(), pace }
     }
 
     pub fn next_groups(&mut self) -> Result<Option<Groups>> {
-        let (mut groups, most) = (Groups::default(), self.pace.most());
+        let most = self.pace.most();
         self.shown.clear();
-        let has_more = most > 0 && self.grouper.next_groups(&mut groups, most)?;
-        self.shown.clone_from(&groups.keys);
-        self.pace.count(groups.sizes.len());
-        Ok(has_more.then_some(groups))
+        let has_more = most > 0 && self.grouper.next_groups(&mut self.shown, most)?;
+        self.pace.count(self.shown.sizes.len());
+        Ok(has_more.then(|| self.shown.clone()))
     }
 
     pub fn has_ended(&self) -> bool {
@@ -144,7 +143,7 @@ impl GroupFeed {
     }
 
     pub fn suspect(&self) -> Suspect {
-        let keys = self.shown.view();
+        let keys = self.shown.keys.view();
         self.pace.suspect(keys.len(), || (None, print_row(&self.key_kinds, keys.row(0))))
     }
 }

@@ -95,7 +95,10 @@ impl Stage<'_> {
                 let opener = node.clone();
                 let open = Box::new(move |file: &_| opener.open(file));
                 let grouper = mr_shuffle::reduce_side(
-                    reduce,
+                    step.shuffle.as_ref().expect("only a step that shuffles has reducers"),
+                    &step.mapped,
+                    reduce.position.index,
+                    reduce.maps.clone(),
                     open,
                     &node.scratch(),
                     node.pulse.bytes.clone(),

@@ -16,30 +16,31 @@ pub fn unpack(kinds: &[Kind], packed: PackedRows) -> Result<Batch> {
     Ok(batch)
 }
 
-#[inline]
+#[inline(always)]
 pub fn push_row(kinds: &[Kind], row: Row, payload: &mut Vec<u8>) {
-    for (kind, field) in kinds.iter().zip(row.fields()) {
-        if kind.is_number() {
-            payload.extend(crate::number(field).to_le_bytes());
-        } else {
-            varint::push(payload, field.len());
-            payload.extend_from_slice(field);
+    for (index, kind) in kinds.iter().enumerate() {
+        let field = row.padded(index);
+        if !kind.is_number() {
+            varint::push(payload, field.length());
         }
+        field.append_to(payload);
     }
 }
 
 /// Gives spans to a batch whose bytes are a payload.
 pub fn find_fields(kinds: &[Kind], batch: &mut Batch) -> Result<()> {
-    let mut at = 0;
-    while at < batch.bytes.len() {
+    // As a local, the vector's length stays in a register.
+    let (bytes, mut spans, mut at) = (&batch.bytes[..], std::mem::take(&mut batch.spans), 0);
+    while at < bytes.len() {
         for kind in kinds {
             let length = match kind.is_number() {
                 true => 8,
-                false => varint::read(&batch.bytes, &mut at).ok_or_else(damaged)?,
+                false => varint::read(bytes, &mut at).ok_or_else(damaged)?,
             };
-            batch.push_span(at, at + length);
+            spans.extend_from_slice(&[at as u32, (at + length) as u32]);
             at += length;
         }
     }
+    batch.spans = spans;
     if at > batch.bytes.len() { Err(damaged()) } else { Ok(()) }
 }

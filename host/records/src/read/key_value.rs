@@ -42,7 +42,11 @@ impl Reader for KeyValues {
             let (key, gap) = (self.separators.iter())
                 .find_map(|separator| Some((find(separator)?, separator.needle().len())))
                 .unwrap_or((length, 0));
-            batch.spans.extend([start, start + key as u32, start + (key + gap) as u32, end]);
+            if gap == 0 && rest[..length].trim_ascii().is_empty() {
+                continue;
+            }
+            let value = start + (key + gap) as u32;
+            batch.spans.extend_from_slice(&[start, start + key as u32, value, end]);
         }
         Ok(more)
     }

@@ -11,6 +11,7 @@ use crate::{Batch, Blob, scan};
 pub struct Lines {
     chunks: Chunks,
     delimiter: Option<Finder<'static>>,
+    breaks: Vec<u32>,
 }
 
 /// The first record boundary at or after `target`.
@@ -55,7 +56,7 @@ fn certain_delimiter_end(bytes: &[u8], earliest: usize, delimiter: &[u8]) -> Opt
 impl Lines {
     pub fn open(blob: &Blob, range: Range<u64>, options: &ReadOptions) -> Result<Self> {
         let delimiter = options.delimiter.as_ref().map(|bytes| Finder::new(bytes).into_owned());
-        Ok(Self { chunks: Chunks::open(blob, range, options)?, delimiter })
+        Ok(Self { chunks: Chunks::open(blob, range, options)?, delimiter, breaks: Vec::new() })
     }
 
     /// Fills an empty batch with about `target` bytes of the text, and one span for each record.
@@ -67,7 +68,8 @@ impl Lines {
                 Some(delimiter) => find_delimited(text, delimiter, spans),
                 // A last CR may be half of a CRLF.
                 None => {
-                    find_lines(text.strip_suffix(b"\r").filter(|_| !at_end).unwrap_or(text), spans)
+                    let text = text.strip_suffix(b"\r").filter(|_| !at_end).unwrap_or(text);
+                    find_lines(text, &mut self.breaks, spans)
                 }
             };
             if at_end && whole < text.len() {
@@ -87,17 +89,19 @@ impl Reader for Lines {
 }
 
 /// Adds the span of each whole line, and returns where the last one's terminator ends.
-fn find_lines(text: &[u8], spans: &mut Vec<u32>) -> usize {
-    let mut start = 0;
-    for (at, block) in scan::blocks(text) {
-        for end in scan::ones(block.find(*b"\n\r")).map(|bit| at + bit) {
-            if end >= start {
-                spans.extend_from_slice(&[start as u32, end as u32]);
-                start = end + if text[end..].starts_with(b"\r\n") { 2 } else { 1 };
-            }
+fn find_lines(text: &[u8], breaks: &mut Vec<u32>, spans: &mut Vec<u32>) -> usize {
+    scan::find_all(*b"\n\r", text, breaks);
+    spans.resize(2 * breaks.len(), 0);
+    let (lines, mut count, mut start) = (spans.as_chunks_mut().0, 0, 0);
+    for &end in breaks.iter() {
+        if end >= start {
+            lines[count] = [start, end];
+            count += 1;
+            start = end + if text[end as usize..].starts_with(b"\r\n") { 2 } else { 1 };
         }
     }
-    start
+    spans.truncate(2 * count);
+    start as usize
 }
 
 fn find_delimited(text: &[u8], delimiter: &Finder, spans: &mut Vec<u32>) -> usize {

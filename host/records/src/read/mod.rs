@@ -13,6 +13,7 @@ mod json_lines;
 mod key_value;
 mod lines;
 mod locate;
+mod mistaken;
 mod numbers;
 mod parquet;
 mod rows;
@@ -42,6 +43,9 @@ type Cutter<'a> = Box<dyn FnMut(u64, u64) -> Result<u64> + 'a>;
 /// Reads `range`, which is the whole file or a split of it.
 pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Box<dyn Reader>> {
     let open = || -> Result<Box<dyn Reader>> {
+        if range.start == 0 {
+            mistaken::check(blob, plan.format, &plan.options)?;
+        }
         Ok(match format_of(blob, plan)? {
             InputFormat::Files => Box::new(files::WholeFile::new(blob)),
             InputFormat::Ranges => Box::new(files::ByteRange::new(blob, range)),

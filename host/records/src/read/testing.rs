@@ -55,7 +55,7 @@ pub fn compressed(codec: Compression, content: &[u8]) -> Vec<u8> {
     let format = OutputFormat::Raw;
     let mut rows = Batch::new(1);
     rows.push_field(content);
-    let options = WriteOptions { format, compression: Some(codec), separator: None };
+    let options = WriteOptions { format, compression: Some(codec), ..WriteOptions::default() };
     written(&options, &[("content", Kind::Bytes)], &rows).unwrap()
 }
 

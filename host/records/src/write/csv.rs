@@ -11,6 +11,7 @@ pub struct Csv {
     kinds: Vec<Kind>,
     names: Vec<String>,
     rules: csv_core::Writer,
+    escapes_formulas: bool,
 }
 
 impl Csv {
@@ -24,6 +25,7 @@ impl Csv {
             kinds: headings.iter().map(|heading| heading.kind).collect(),
             names: headings.iter().map(|heading| heading.name.clone()).collect(),
             rules: csv_core::WriterBuilder::new().delimiter(separator).build(),
+            escapes_formulas: options.escapes_formulas,
         })
     }
 
@@ -32,10 +34,21 @@ impl Csv {
         for name in &self.names {
             let start = out.len();
             out.extend(name.as_bytes());
+            self.escape_formula(start, out);
             let is_plain = name.trim() == name && !name.contains([',', ';', '\t', '|', '\u{feff}']);
             self.end_cell(start, name.is_empty() || !is_plain, out);
         }
         end_row(out);
+    }
+
+    /// Keeps a spreadsheet from running the text at `out[start..]`.
+    #[inline]
+    fn escape_formula(&self, start: usize, out: &mut Vec<u8>) {
+        if self.escapes_formulas
+            && matches!(out[start..].trim_ascii(), [b'=' | b'+' | b'-' | b'@', ..])
+        {
+            out.insert(start, b'\'');
+        }
     }
 
     /// Quotes the cell at `out[start..]` where that is needed, and adds a separator.
@@ -65,6 +78,9 @@ impl Encoder for Csv {
         for (index, (&kind, field)) in self.kinds.iter().zip(row.fields()).enumerate() {
             let start = out.len();
             print_field(kind, field, out)?;
+            if !matches!(kind, Kind::Int | Kind::Float) {
+                self.escape_formula(start, out);
+            }
             self.end_cell(start, index == 0 && self.looks_like_layout(&out[start..]), out);
         }
         end_row(out);

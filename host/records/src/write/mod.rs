@@ -91,8 +91,10 @@ impl<E: Encoder> Writer for Encoded<E> {
                 .row(row, &mut self.buffer)
                 .map_err(|failure| showing_row(failure, &self.headings, row))?;
             if self.buffer.len() >= WRITE_BYTES {
-                self.sink.write_all(&self.buffer)?;
-                self.buffer.clear();
+                // Aligned writes let the page cache use large pages.
+                let whole = self.buffer.len() / WRITE_BYTES * WRITE_BYTES;
+                self.sink.write_all(&self.buffer[..whole])?;
+                self.buffer.drain(..whole);
             }
         }
         Ok(())

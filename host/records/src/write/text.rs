@@ -2,7 +2,7 @@ use memchr::{memchr2, memmem::Finder};
 use mr_plan::{Failure, Heading, Kind, Result, WriteOptions};
 
 use super::Encoder;
-use crate::{Row, print_field, scan};
+use crate::{Row, print_field};
 
 /// A line for each row, its fields between separators. There is no escaping, so a row that would
 /// not read back as itself is refused.
@@ -37,15 +37,14 @@ impl Encoder for Text {
         let separator = self.separator.needle();
         let suspects = [b'\n', b'\r', separator[0]];
         for (index, &kind) in self.kinds.iter().enumerate() {
-            let (start, (length, rest)) = (out.len(), row.field_and_rest(index));
-            print_field(kind, &rest[..length], out)?;
-            let is_safe = match kind {
-                Kind::Text | Kind::Bytes | Kind::Json => {
-                    scan::find(suspects, rest, length).is_none()
-                }
+            let (start, field) = (out.len(), row.padded(index));
+            let is_safe = if matches!(kind, Kind::Text | Kind::Bytes | Kind::Json) {
+                field.append_to(out);
+                field.find(suspects).is_none()
+            } else {
+                print_field(kind, &field, out)?;
                 // No number has a tab in it.
-                Kind::Int | Kind::Float => separator[0] == b'\t',
-                Kind::Msgpack => false,
+                kind.is_number() && separator[0] == b'\t'
             };
             let (printed, is_last) = (out.len() - start, index + 1 == self.kinds.len());
             match *separator {
