@@ -1,7 +1,8 @@
 //! Fields as bytes that compare in the fields' order.
 //!
-//! A number is eight big-endian bytes with its sign flipped. Any other field has its zeros
-//! escaped as `00 FF` and ends in `00 00`, except that a last, ascending one is left as it is.
+//! An integer is a byte for its sign and length, then its significant bytes, big-endian. A float
+//! is eight big-endian bytes, flipped so that they compare. Any other field has its zeros escaped
+//! as `00 FF` and ends in `00 00`, except that a last, ascending one is left as it is.
 //! A descending field has every bit inverted.
 
 use mr_plan::{Field, Kind};
@@ -69,12 +70,13 @@ impl Codec {
     #[inline(always)]
     pub fn append(&self, row: Row, out: &mut Vec<u8>) {
         for (index, field) in self.fields.iter().enumerate() {
-            if field.kind.is_number() {
+            if field.kind == Kind::Int {
+                push_int((number(row.field(index)) ^ flip(field)) as i64, out);
+            } else if field.kind == Kind::Float {
                 let bits = number(row.field(index));
-                let is_zero = self.is_key && field.kind == Kind::Float && bits == SIGN;
-                let ordered = to_ordered(field.kind, if is_zero { 0 } else { bits });
-                let stored = if field.descending { !ordered } else { ordered };
-                out.extend_from_slice(&stored.to_be_bytes());
+                let ordered =
+                    to_ordered(Kind::Float, if self.is_key && bits == SIGN { 0 } else { bits });
+                out.extend_from_slice(&(ordered ^ flip(field)).to_be_bytes());
             } else if self.is_bare(index) {
                 row.padded(index).append_to(out);
             } else {
@@ -87,10 +89,13 @@ impl Codec {
     #[inline(always)]
     pub fn decode(&self, mut bytes: Padded, batch: &mut Batch) {
         for (index, field) in self.fields.iter().enumerate() {
-            if field.kind.is_number() {
-                let stored = number(&bytes.take(8)).swap_bytes();
-                let ordered = if field.descending { !stored } else { stored };
-                batch.push_number(from_ordered(field.kind, ordered));
+            if field.kind == Kind::Int {
+                let (int, rest) = read_int(bytes);
+                batch.push_number(int as u64 ^ flip(field));
+                bytes = rest;
+            } else if field.kind == Kind::Float {
+                let ordered = number(&bytes.take(8)).swap_bytes() ^ flip(field);
+                batch.push_number(from_ordered(Kind::Float, ordered));
                 bytes = bytes.skip(8);
             } else if self.is_bare(index) {
                 batch.push_padded(bytes);
@@ -119,8 +124,10 @@ impl Codec {
     }
 
     fn proper_prefix<'a>(&self, bytes: Padded<'a>, fields: usize) -> Padded<'a> {
-        let rest = self.fields[..fields].iter().fold(bytes, |rest, field| {
-            if field.kind.is_number() { rest.skip(8) } else { unescape(field, rest, |_| {}) }
+        let rest = self.fields[..fields].iter().fold(bytes, |rest, field| match field.kind {
+            Kind::Int => read_int(rest).1,
+            Kind::Float => rest.skip(8),
+            _ => unescape(field, rest, |_| {}),
         });
         bytes.take(bytes.length() - rest.length())
     }
@@ -129,6 +136,35 @@ impl Codec {
     fn is_bare(&self, index: usize) -> bool {
         index + 1 == self.fields.len() && !self.fields[index].descending
     }
+}
+
+/// The bits to invert in a number.
+#[inline(always)]
+fn flip(field: &Field) -> u64 {
+    if field.descending { !0 } else { 0 }
+}
+
+/// The first byte is 0x80 plus the length, and inverted if the integer is negative.
+#[inline(always)]
+fn push_int(int: i64, out: &mut Vec<u8>) {
+    let sign = int >> 63;
+    let length = (71 - (int ^ sign).leading_zeros()) / 8;
+    let end = out.len() + 1 + length as usize;
+    let mut bytes = [(0x80 + length as u8) ^ sign as u8; 9];
+    bytes[1..].copy_from_slice(&int.rotate_right(8 * length).to_be_bytes());
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// The integer that `bytes` starts with, and what follows it.
+#[inline(always)]
+fn read_int(bytes: Padded) -> (i64, Padded) {
+    let block = bytes.block();
+    let sign = !(block as i8 >> 7);
+    let length = u32::from((block as u8 ^ sign as u8) & 0x0f);
+    let sign = i64::from(sign);
+    let magnitude = ((block >> 8) as u64).swap_bytes() ^ sign as u64;
+    (magnitude.unbounded_shr(64 - 8 * length) as i64 ^ sign, bytes.skip(1 + length as usize))
 }
 
 fn escape(field: &Field, mut bytes: Padded, out: &mut Vec<u8>) {

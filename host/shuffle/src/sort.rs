@@ -18,6 +18,9 @@ const WINDOW: usize = 11;
 /// The count in an entry whose key goes on past its window.
 const CONTINUES: u8 = WINDOW as u8 + 1;
 
+/// How many entries before its turn a record is prefetched.
+const AHEAD: usize = 16;
+
 /// Records, and a position in their sorted order.
 #[derive(Default)]
 pub struct SortedRun {
@@ -50,7 +53,7 @@ impl SortedRun {
             entry(record.key, std::mem::replace(&mut offset, next))
         }));
 
-        let mut ties = Vec::new();
+        let mut ties = Vec::<Tie>::new();
         let mut tie = Tie { entries: 0..self.entries.len(), in_value: false, depth: 0 };
         loop {
             sort_entries(&mut self.entries[tie.entries.clone()], &mut self.spare);
@@ -70,6 +73,10 @@ impl SortedRun {
             }
             let Some(next) = ties.pop() else { return };
             tie = next;
+            if let Some(later) = ties.len().checked_sub(4) {
+                let entries = self.entries[ties[later].entries.clone()].iter().take(AHEAD);
+                entries.for_each(|entry| prefetch_record(bytes, Some(entry)));
+            }
             tie.load_next_window(bytes, &mut self.entries);
         }
     }
@@ -83,12 +90,8 @@ impl SortedRun {
     /// Moves to the next record. True if there is one, and it has the same key.
     #[inline(always)]
     pub fn advance(&mut self) -> bool {
-        const AHEAD: usize = 16;
         self.position += 1;
-        if let Some(&later) = self.entries.get(self.position + AHEAD) {
-            prefetch(&self.records.bytes, later as u32 as usize);
-            prefetch(&self.records.bytes, later as u32 as usize + 64);
-        }
+        prefetch_record(&self.records.bytes, self.entries.get(self.position + AHEAD));
         self.key_repeats[self.position - 1]
     }
 
@@ -107,16 +110,27 @@ impl Tie {
             (if in_value { record.value } else { record.key }).skip(depth)
         };
         let mut shared = rest(entries[0]).bytes();
-        for &other in &entries[1..] {
+        for (index, &other) in entries.iter().enumerate().skip(1) {
+            prefetch_record(bytes, entries.get(index + AHEAD));
             shared = &shared[..common_prefix(shared, &rest(other))];
             if shared.is_empty() {
                 break;
             }
         }
         self.depth += shared.len();
-        for slot in entries {
-            *slot = entry(rest(*slot).skip(shared.len()), *slot as u32 as usize);
+        for index in 0..entries.len() {
+            prefetch_record(bytes, entries.get(index + AHEAD));
+            let old = entries[index];
+            entries[index] = entry(rest(old).skip(shared.len()), old as u32 as usize);
         }
+    }
+}
+
+#[inline(always)]
+fn prefetch_record(bytes: &[u8], entry: Option<&u128>) {
+    if let Some(&entry) = entry {
+        prefetch(bytes, entry as u32 as usize);
+        prefetch(bytes, entry as u32 as usize + 64);
     }
 }
 

@@ -1,7 +1,7 @@
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use fastrand::Rng;
-use mr_plan::{Kind, Partitioning};
+use mr_plan::{Field, Kind, Partitioning};
 use mr_records::Batch;
 
 use super::{
@@ -41,18 +41,32 @@ fn encoded_rows_compare_as_rows_do_and_decode_to_themselves() {
 }
 
 #[test]
-fn extreme_numbers_keep_their_order_and_zeros_and_nans_are_one_key_each() {
-    let encode = |kind: Kind, value| {
-        let (batch, mut out) = (to_batch(&[vec![value]], 1), Vec::new());
-        Codec::for_key(&[kind.into()]).append(batch.view().row(0), &mut out);
+fn extreme_floats_keep_their_order_and_zeros_and_nans_are_one_key_each() {
+    let float = |float| {
+        let (batch, mut out) = (to_batch(&[vec![Value::Float(float)]], 1), Vec::new());
+        Codec::for_key(&[Kind::Float.into()]).append(batch.view().row(0), &mut out);
         out
     };
-    let float = |float| encode(Kind::Float, Value::Float(float));
     let floats = [f64::NEG_INFINITY, f64::MIN, -5e-324, 0.0, 5e-324, f64::INFINITY, f64::NAN];
     assert!(floats.map(float).is_sorted_by(|a, b| a < b));
     assert_eq!([-0.0, -f64::NAN].map(float), [0.0, f64::NAN].map(float));
-    let ints = [i64::MIN, -1, 0, i64::MAX].map(|int| encode(Kind::Int, Value::Int(int)));
-    assert!(ints.is_sorted_by(|a, b| a < b));
+}
+
+#[test]
+fn integers_of_every_length_keep_their_order_and_value() {
+    let edges = (0..63).flat_map(|bit| [(1 << bit) - 1, 1 << bit]).chain([i64::MAX]);
+    let ints: BTreeSet<i64> = edges.flat_map(|int| [int, !int]).collect();
+    let rows: Vec<_> = ints.into_iter().map(|int| vec![Value::Int(int)]).collect();
+    for descending in [false, true] {
+        let fields = [Field { kind: Kind::Int, descending }];
+        let (codec, mut decoded) = (Codec::for_key(&fields), Batch::new(1));
+        let encode = |row| codec.encode(row, &mut Vec::new()).to_vec();
+        let batch = to_batch(&rows, 1);
+        let encoded: Vec<_> = batch.view().rows().map(encode).collect();
+        assert!(encoded.is_sorted_by(|a, b| if descending { a > b } else { a < b }));
+        encoded.iter().for_each(|bytes| codec.decode(bytes[..].into(), &mut decoded));
+        assert_eq!(from_batch(decoded.view(), &fields), rows);
+    }
 }
 
 #[test]
