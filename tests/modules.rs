@@ -72,7 +72,7 @@ fn submit(desk: &Desk, wat: &str) -> Run {
 #[track_caller]
 fn refused<const N: usize>(wat: &str, says: [&str; N]) {
     let desk = Desk::with_own_cache();
-    submit(&desk, wat).args("--output out --memory 8MiB --task-timeout 100ms").fails(1, says);
+    submit(&desk, wat).args("--output out --memory 8MiB").fails(1, says);
     desk.holds_only(["job.wasm"]);
 }
 
@@ -146,12 +146,17 @@ fn a_trap_or_an_exit_fails_the_job_even_during_start_up() {
         ("(drop (i32.load (i32.const -1)))", "out of bounds"),
         ("(call $exit (i32.const 0))", "exited with status 0 before its work was done"),
         ("(call $exit (i32.const 1))", "exited with status 1"),
-        ("(loop (br 0))", "no progress"),
     ];
     for (fault, says) in faults {
         refused(&job("", fault), [says]);
         refused(&job(&format!("(func $start {fault}) (start $start)"), ""), [says]);
     }
+}
+
+#[test]
+fn a_guest_that_spins_during_start_up_is_stopped() {
+    let (desk, wat) = (Desk::with_own_cache(), job("(func $spin (loop (br 0))) (start $spin)", ""));
+    submit(&desk, &wat).args("--task-timeout 100ms").fails(1, ["no progress for 100ms"]);
 }
 
 #[test]

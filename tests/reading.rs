@@ -188,8 +188,36 @@ fn an_input_that_changes_while_the_job_runs_fails_it() {
 #[test]
 fn a_key_ends_at_the_first_tab_or_arrow() {
     let desk = Desk::new();
-    let run = desk.case("key_values").input("a\tb\tc\nd<->e,f\n\ng\n").args("--output-format csv");
+    let run =
+        desk.case("key_values").input("a\tb\tc\nd<->e,f\n\n  \ng\n").args("--output-format csv");
     run.succeeds().prints("key,value\na,b\tc\nd,\"e,f\"\ng,\n");
+}
+
+#[test]
+fn keys_and_values_with_another_separator_are_not_taken_for_keys() {
+    let desk = Desk::new();
+    let read = |text, flags| desk.case("key_values").input(text).args(flags);
+    read("a;1,5\nb;2,5\n", "").fails(1, ["no tab or `<->`", "--separator ';'"]);
+    read("a;1,5\nb;2,5\n", "--separator ;").succeeds().prints("a\t1,5\nb\t2,5\n");
+    read("a b\nc d\n", r"--separator \t").succeeds().prints("a b\t\nc d\t\n");
+    read("a b\nc\n", "").succeeds().prints("a b\t\nc\t\n");
+}
+
+#[test]
+fn tables_and_archives_are_not_taken_for_lines() {
+    let desk = Desk::new();
+    for (format, says) in [("pairs", "a pairs file"), ("parquet", "a Parquet file")] {
+        let flags = format!("--output-format {format} --output {format}");
+        desk.example("sort").input("a\n").args(&flags).succeeds();
+        let read = || desk.case("lines").arg("--input").arg(format);
+        read().fails(1, [says, "part-00000", "--format table"]);
+        read().args("--format table").succeeds().prints("a\n");
+    }
+    desk.case("lines").input(b"\xfd7zXZ\0a\n").fails(1, ["an xz file", "unpack it"]);
+    desk.case("key_values").input("PK\x03\x04a\tb\n").fails(1, ["a zip file"]);
+    for text in ["PAR1 is a gene\n", "PAR1\tgene\n", "PAR1\n"] {
+        desk.case("lines").input(text).succeeds().prints(text);
+    }
 }
 
 #[test]

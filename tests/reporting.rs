@@ -58,6 +58,7 @@ fn a_wrong_flag_names_what_would_be_right() {
         ("--set reducer=2", "did you mean `reducers`?"),
         ("--param k", "a name, `=` and a value"),
         ("--overwrite", "--output"),
+        ("--input a.txt b.txt", "a pattern needs quotes"),
     ];
     for (flags, says) in wrong {
         desk.example("sort").input("a\n").args(flags).fails(2, [says]);

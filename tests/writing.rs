@@ -44,6 +44,22 @@ fn text_refuses_a_field_that_it_could_not_give_back() {
 }
 
 #[test]
+fn csv_can_keep_a_spreadsheet_from_running_text() {
+    let (desk, csv) = (Desk::new(), "name,size,price\n=1+1,-1,-0.5\n\" @a,b\",2,3\n");
+    let write = |flags| desk.case("table").input(csv).args("--output-format csv").args(flags);
+    write("").succeeds().prints(csv);
+    let escaped = "name,size,price\n'=1+1,-1,-0.5\n\"' @a,b\",2,3\n";
+    write("--set escape-formulas=true").succeeds().prints(escaped);
+}
+
+#[test]
+fn columns_with_one_name_are_told_apart() {
+    let desk = Desk::new();
+    let run = desk.example("stats").input("count,n\na,2\n").args("--param by=count --param of=n");
+    run.args("--output-format csv").succeeds().prints("count,count_2,min,max,mean\na,1,2,2,2\n");
+}
+
+#[test]
 fn raw_output_is_the_bytes_alone() {
     let (desk, bytes) = (Desk::new(), Vec::from_iter(0..=255));
     desk.case("raw").input(&bytes).succeeds().prints(&bytes);

@@ -117,6 +117,10 @@ pub struct JobArgs {
     #[arg(short, long, value_name = "[NAME=]PATH")]
     pub input: Vec<PathBuf>,
 
+    /// Where the rest of a pattern lands that the shell has expanded.
+    #[arg(hide = true, value_name = "PATH", value_parser = stray)]
+    stray: Vec<String>,
+
     /// A parameter of the job; `mr inspect` lists them
     #[arg(short, long, value_name = "NAME=VALUE", value_parser = pair)]
     pub param: Vec<(String, String)>,
@@ -200,6 +204,10 @@ pub struct MachineArgs {
 fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("it needs a name, `=` and a value")?;
     Ok((name.into(), value.into()))
+}
+
+fn stray(_: &str) -> Result<String, &'static str> {
+    Err("each input needs its own --input, and a pattern needs quotes: --input '*.txt'")
 }
 
 fn memory(text: &str) -> mr_plan::Result<u64> {

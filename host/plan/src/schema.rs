@@ -1,4 +1,4 @@
-use std::{fmt, str::FromStr};
+use std::{collections::HashSet, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
@@ -75,11 +75,12 @@ impl Schema {
     }
 
     /// The fields under the given names, or as `key`, `value1`, `value2`... when there are none.
+    /// A repeated name gets its place added: `count`, `count_2`.
     pub fn headings(&self, names: &[String]) -> Result<Vec<Heading>> {
         let numbered = |stem: &'static str, count: usize| {
             (1..=count).map(move |n| if count == 1 { stem.into() } else { format!("{stem}{n}") })
         };
-        let names: Vec<String> = match names {
+        let mut names: Vec<String> = match names {
             [] => {
                 numbered("key", self.key.len()).chain(numbered("value", self.value.len())).collect()
             }
@@ -89,8 +90,12 @@ impl Schema {
             let (given, width) = (names.len(), self.width());
             return Err(Failure::job(format!("{given} column names for rows of {width} fields")));
         }
-        if let Some(twice) = (1..names.len()).find(|&i| names[..i].contains(&names[i])) {
-            return Err(Failure::job(format!("two columns are named `{}`", names[twice])));
+        // A name that the user chose may clash with one of the job's own.
+        let mut taken = HashSet::new();
+        for (place, name) in (1..).zip(&mut names) {
+            while !taken.insert(name.clone()) {
+                *name += &format!("_{place}");
+            }
         }
         Ok(names.into_iter().zip(self.kinds()).map(|(name, kind)| Heading { name, kind }).collect())
     }
