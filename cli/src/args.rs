@@ -192,6 +192,14 @@ pub struct MachineArgs {
     #[arg(long, value_name = "TIME", default_value = "5m", value_parser = humantime::parse_duration)]
     pub task_timeout: Duration,
 
+    /// How often a task may fail, through no fault of its own, before its job does
+    #[arg(long, value_name = "N", default_value = "4")]
+    pub max_attempts: NonZero<u8>,
+
+    /// What temporary files and the unfinished result may take [default: nearly all that is free]
+    #[arg(long, value_name = "SIZE", value_parser = mr_plan::parse_size)]
+    pub max_scratch: Option<u64>,
+
     /// The folder for temporary files [default: in MR_HOME, or the user's cache folder]
     #[arg(long, value_name = "DIR")]
     pub scratch: Option<PathBuf>,

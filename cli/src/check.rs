@@ -1,6 +1,6 @@
 //! `mr check`: runs a job in ways that should make no difference, and compares the results.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 use mr_engine::{JobSpec, Site};
 use mr_plan::{Failure, Result, Setting, Tally};
@@ -10,7 +10,7 @@ use crate::{
     args::CheckArgs,
     local::Local,
     settings::{everywhere, job_spec},
-    show::{self, Silence},
+    show,
 };
 
 /// How often each row occurs in each folder, and the job's own counters. Order is left out, as it
@@ -118,7 +118,7 @@ fn observe(local: &Local, spec: &JobSpec, settings: &[(Setting, String)]) -> Res
     {
         spec.overrides.push(everywhere(setting, value)?);
     }
-    let finished = local.wait(local.job(&spec, Arc::new(Silence)).run())?;
+    let finished = local.wait(local.job(&spec, show::unwatched()).run())?;
 
     let mut observed = Observed::new();
     for part in &finished.parts {
@@ -126,10 +126,10 @@ fn observe(local: &Local, spec: &JobSpec, settings: &[(Setting, String)]) -> Res
             let fields = bstr::join("\t", &record.map_err(Failure::system)?);
             *observed.entry(Item::Row { folder: part.folder.clone(), fields }).or_default() += 1;
         }
-        local.site.free(&part.file);
+        local.site.free(std::slice::from_ref(&part.file));
     }
     let mut tally = Tally::default();
-    finished.steps.iter().try_for_each(|step| tally.merge(&step.tally))?;
+    finished.summary.steps.iter().try_for_each(|step| tally.merge(&step.tally))?;
     observed.extend(tally.counters.into_iter().map(|(name, value)| (Item::Counter(name), value)));
     Ok(observed)
 }

@@ -1,7 +1,5 @@
 //! `mr inspect`
 
-use std::sync::Arc;
-
 use mr_engine::JobSpec;
 use mr_plan::{Description, InputUse, Parameter, Result};
 use serde_json::{Value, json};
@@ -10,13 +8,13 @@ use crate::{
     args::InspectArgs,
     local::Local,
     settings::bare_spec,
-    show::{self, Silence},
+    show,
 };
 
 pub fn run(local: &Local, args: InspectArgs) -> Result<()> {
     let spec =
         JobSpec { params: args.param.into_iter().collect(), ..bare_spec(local, &args.module)? };
-    let description = local.wait(local.job(&spec, Arc::new(Silence)).describe())?;
+    let description = local.wait(local.job(&spec, show::unwatched()).describe())?;
     show::to_stdout(&match (&description, args.json) {
         (Some(description), true) => show::json(&to_json(description)),
         (None, true) => show::json(&json!({"about": null, "inputs": null, "parameters": null})),

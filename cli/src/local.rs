@@ -1,12 +1,14 @@
 //! Sets up this machine as a site, and takes it down again however the command ends.
 
-use std::{num::NonZero, sync::Arc, thread, time::Duration};
+use std::{num::NonZero, sync::Arc, thread};
 
 use mr_engine::{
-    Job, JobSpec, Observer,
+    Chronicle, Dispatcher, Job, JobSpec, Tasks,
     local::{LocalConfig, LocalSite},
 };
+use mr_model::{NodeId, TenantId, Timestamp};
 use mr_plan::{Failure, Result};
+use mr_scheduler::{Capacity, Event};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     runtime::{Builder, Handle},
@@ -16,10 +18,12 @@ use tokio::{
 use crate::{args::MachineArgs, home::Home};
 
 pub struct Local {
-    pub site: LocalSite,
+    pub site: Arc<LocalSite>,
     pub home: Home,
-    pub memory: u64,
-    pub task_timeout: Duration,
+    pub machine: MachineArgs,
+    dispatcher: Dispatcher,
+    /// Of a task, unless its job chooses.
+    memory: u64,
     runtime: Handle,
 }
 
@@ -35,7 +39,7 @@ pub fn run(
 ) -> Ending {
     let run = || -> Result<Ending> {
         let runtime = Builder::new_current_thread()
-            .enable_io()
+            .enable_all()
             .max_blocking_threads(usize::from(u16::MAX))
             .build()?;
         let ending = runtime.block_on(async {
@@ -71,22 +75,29 @@ impl Local {
         let slots = machine.slots.map_or_else(cores, |slots| slots.get().into());
         let site = LocalSite::new(LocalConfig {
             worker: (std::env::current_exe()?, vec!["worker".into()]),
-            slots,
-            scratch: machine.scratch.unwrap_or_else(|| home.cache.join("scratch")),
+            slots: slots as u64,
+            scratch: machine.scratch.clone().unwrap_or_else(|| home.cache.join("scratch")),
+            max_scratch: machine.max_scratch.unwrap_or(u64::MAX),
             cache: home.cache.join("compiled"),
         })?;
         let memory = machine.memory.map_or_else(|| default_memory(slots), Ok)?;
-        Ok(Self {
-            site,
-            home,
-            memory,
-            task_timeout: machine.task_timeout,
-            runtime: Handle::current(),
-        })
+        let (dispatcher, rack, slots) = (Dispatcher::start(), String::new(), slots as u64);
+        let capacity = Capacity { rack, slots, memory: u64::MAX, is_confined: true };
+        dispatcher.tell(Event::NodeUp(NodeId(1), capacity));
+        Ok(Self { site: Arc::new(site), home, machine, dispatcher, memory, runtime: Handle::current() })
     }
 
-    pub fn job<'a>(&'a self, spec: &'a JobSpec, observer: Arc<dyn Observer>) -> Job<'a, LocalSite> {
-        Job { site: &self.site, spec, observer }
+    pub fn job<'a>(&self, spec: &'a JobSpec, chronicle: Arc<Chronicle>) -> Job<'a> {
+        let tasks = Tasks {
+            dispatcher: self.dispatcher.clone(),
+            site: self.site.clone(),
+            chronicle,
+            tenant: TenantId::ADMIN,
+            memory: spec.memory.unwrap_or(self.memory),
+            timeout: spec.task_timeout,
+            max_attempts: spec.max_attempts,
+        };
+        Job { tasks, spec, submitted: Timestamp::now() }
     }
 
     pub fn wait<T>(&self, work: impl Future<Output = T>) -> T {

@@ -2,7 +2,8 @@
 
 use std::{sync::Arc, time::Instant};
 
-use mr_engine::{Finished, JobSpec, local::Existing};
+use mr_engine::{Chronicle, Finished, JobSpec, result};
+use mr_model::Existing;
 use mr_plan::{Result, Setting};
 
 use crate::{
@@ -32,7 +33,9 @@ pub fn run(local: &Local, args: SubmitArgs) -> Result<()> {
     }
 
     let progress = Arc::new(Progress::start(args.quiet));
-    let job = local.job(&spec, progress.clone());
+    let chronicle = Chronicle::new(progress.clone());
+    progress.follow(&chronicle);
+    let job = local.job(&spec, chronicle);
     if args.dry_run {
         let explanation = local.wait(job.explain())?;
         return show::to_stdout(&if args.json {
@@ -45,10 +48,10 @@ pub fn run(local: &Local, args: SubmitArgs) -> Result<()> {
     progress.end();
     let finished = finished?;
 
-    let rejects = rejects::to_json_lines(&finished.rejects);
+    let rejects = result::list_rejects(&finished.rejects);
     let rejects_file = match &args.output {
         Some(folder) => {
-            let extra = (!rejects.is_empty()).then_some((rejects::FILE_NAME, rejects.as_bytes()));
+            let extra = (!rejects.is_empty()).then_some((result::REJECTS, rejects.as_bytes()));
             local.site.commit(&finished.parts, extra.as_slice())?;
             extra.map(|(name, _)| folder.join(name))
         }
@@ -60,7 +63,7 @@ pub fn run(local: &Local, args: SubmitArgs) -> Result<()> {
         }
     };
 
-    let summary = Summary::new(&spec, &finished, args.output, rejects_file, started.elapsed());
+    let summary = Summary::new(&finished.summary, args.output, rejects_file, started.elapsed());
     match (args.json, spec.streamed) {
         (true, false) => show::to_stdout(&show::json(&summary))?,
         (true, true) => show::to_stderr(&show::json(&summary)),

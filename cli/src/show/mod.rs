@@ -15,7 +15,7 @@ use mr_plan::{Context, Failure, Result};
 
 pub use self::{
     explanation::explanation,
-    progress::{Progress, Silence},
+    progress::{Progress, unwatched},
     summary::Summary,
 };
 

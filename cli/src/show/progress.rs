@@ -2,92 +2,89 @@
 
 use std::{
     io::{self, IsTerminal},
-    sync::{Arc, Mutex, Weak},
+    sync::Arc,
     thread,
     time::Duration,
 };
 
 use indicatif::{ProgressBar, ProgressStyle};
-use mr_engine::{Meter, Observer};
-use mr_plan::Failure;
+use mr_engine::{Chronicle, Observer};
+use mr_model::History;
 
 use super::{line, lines, to_stderr};
 
-pub struct Progress {
-    bar: ProgressBar,
-    meters: Arc<Mutex<Vec<Weak<Meter>>>>,
-}
+const BYTES: &str = "{bytes} of {total_bytes}, {bytes_per_sec}, {eta} left";
+
+/// Shows nothing until it is told of some progress, so a job that ends at once shows nothing.
+pub struct Progress(ProgressBar);
+
+struct Silence;
 
 /// For runs that nobody watches.
-pub struct Silence;
+pub fn unwatched() -> Arc<Chronicle> {
+    Chronicle::new(Arc::new(Silence))
+}
 
 impl Progress {
     pub fn start(quiet: bool) -> Self {
-        let meters = Arc::default();
-        if quiet || !io::stderr().is_terminal() {
-            return Self { bar: ProgressBar::hidden(), meters };
+        let is_hidden = quiet || !io::stderr().is_terminal();
+        Self(if is_hidden { ProgressBar::hidden() } else { ProgressBar::no_length() })
+    }
+
+    /// Shows a job on this machine, until that ends.
+    pub fn follow(self: &Arc<Self>, chronicle: &Arc<Chronicle>) {
+        let (progress, chronicle) = (self.clone(), Arc::downgrade(chronicle));
+        let draw = move || {
+            thread::sleep(Duration::from_millis(100));
+            chronicle.upgrade().map(|chronicle| progress.show_job(&chronicle.history()))
+        };
+        if !self.0.is_hidden() {
+            thread::spawn(move || while draw().is_some() {});
         }
-        let bar = ProgressBar::no_length();
-        let (drawn, watched) = (bar.clone(), Arc::downgrade(&meters));
-        thread::spawn(move || draw(&drawn, &watched));
-        Self { bar, meters }
+    }
+
+    /// Shows the latest stage that is still running.
+    pub fn show_job(&self, history: &History) {
+        match history.current_stage() {
+            Some(stage) if stage.bytes > 0 => self.show(&stage.label, BYTES, stage.bytes_done, stage.bytes),
+            Some(stage) => {
+                self.show(&stage.label, "{pos} of {len} tasks, {eta} left", stage.tasks_done, stage.tasks);
+            }
+            None => history.waiting.iter().for_each(|why| self.show(&format!("waiting: {why}"), "", 0, 1)),
+        }
+    }
+
+    /// `total` is 0 if it is not known.
+    pub fn show_bytes(&self, label: &str, done: u64, total: u64) {
+        self.show(label, if total == 0 { "{bytes}, {bytes_per_sec}" } else { BYTES }, done, total);
     }
 
     pub fn end(&self) {
-        self.meters.lock().expect("drawing does not panic").clear();
-        self.bar.finish_and_clear();
+        self.0.finish_and_clear();
     }
-}
 
-/// Shows the latest stage that is still running. A job that ends at once shows nothing.
-fn draw(bar: &ProgressBar, meters: &Weak<Mutex<Vec<Weak<Meter>>>>) {
-    let mut shown = Weak::new();
-    loop {
-        thread::sleep(Duration::from_millis(100));
-        let Some(meters) = meters.upgrade() else { return };
-        let meters = meters.lock().expect("drawing does not panic");
-        let Some(meter) = meters.iter().rev().find_map(Weak::upgrade) else { continue };
-        if !shown.ptr_eq(&Arc::downgrade(&meter)) {
-            shown = Arc::downgrade(&meter);
-            let amounts = if meter.in_bytes {
-                "{bytes} of {total_bytes}, {bytes_per_sec}"
-            } else {
-                "{pos} of {len} tasks"
-            };
-            let style = ProgressStyle::with_template(&format!(
-                "{{msg}} {{wide_bar}} {amounts}, {{eta}} left"
-            ));
+    fn show(&self, label: &str, amounts: &str, done: u64, total: u64) {
+        let (bar, label) = (&self.0, line(label));
+        if bar.is_finished() {
+            return;
+        }
+        if bar.message() != label {
+            let style = ProgressStyle::with_template(&format!("{{msg}} {{wide_bar}} {amounts}"));
             bar.set_style(style.expect("the template is valid"));
-            bar.set_message(line(&meter.label));
-            bar.set_length(meter.total);
+            bar.set_message(label);
             bar.reset();
         }
-        bar.set_position(meter.done());
+        bar.set_length(total);
+        bar.set_position(done);
     }
 }
 
 impl Observer for Progress {
-    fn stage(&self, meter: &Arc<Meter>) {
-        let mut meters = self.meters.lock().expect("drawing does not panic");
-        meters.retain(|meter| meter.strong_count() > 0);
-        meters.push(Arc::downgrade(meter));
-    }
-
     fn log(&self, text: &str) {
-        self.bar.suspend(|| to_stderr(&lines(text)));
-    }
-
-    fn retry(&self, failure: &Failure) {
-        let task = failure.task.as_deref().unwrap_or("a task");
-        self.bar
-            .suspend(|| to_stderr(&(line(format!("note: trying {task} again: {failure}")) + "\n")));
+        self.0.suspend(|| to_stderr(&lines(text)));
     }
 }
 
 impl Observer for Silence {
-    fn stage(&self, _: &Arc<Meter>) {}
-
     fn log(&self, _: &str) {}
-
-    fn retry(&self, _: &Failure) {}
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf, time::Duration};
 
-use mr_engine::{Finished, JobSpec, StepSummary};
+use mr_model::{JobSummary, StepSummary};
 use mr_plan::{BuiltIn, show_size};
 use serde::Serialize;
 
@@ -37,25 +37,23 @@ struct Step {
 
 impl Summary {
     pub fn new(
-        spec: &JobSpec,
-        finished: &Finished,
+        finished: &JobSummary,
         output: Option<PathBuf>,
         rejects: Option<PathBuf>,
         elapsed: Duration,
     ) -> Self {
-        let inputs = || spec.inputs.values().flatten();
         let mut counters = BTreeMap::new();
         for (name, &value) in finished.steps.iter().flat_map(|step| &step.tally.counters) {
             *counters.entry(name.clone()).or_default() += i128::from(value);
         }
         Self {
             seconds: elapsed.as_secs_f64(),
-            input_files: inputs().count() as u64,
-            input_bytes: inputs().map(|file| file.len).sum(),
+            input_files: finished.input_files,
+            input_bytes: finished.input_bytes,
             output: output.map(|path| path.display().to_string()),
-            output_rows: finished.parts.iter().map(|part| part.rows).sum(),
-            output_bytes: finished.parts.iter().map(|part| part.file.len).sum(),
-            bad_rows: finished.rejects.len() as u64,
+            output_rows: finished.output_rows,
+            output_bytes: finished.output_bytes,
+            bad_rows: finished.bad_rows,
             rejects: rejects.map(|path| path.display().to_string()),
             missing_rows: finished.steps.iter().map(|step| step.tally[BuiltIn::MissingRows]).sum(),
             counters,

@@ -1,56 +1,104 @@
 //! The shell around the scheduler: it starts the attempts that it is told to, and keeps results.
+//! One dispatcher serves all the jobs of a cluster.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
-
-use futures_util::{
-    FutureExt, StreamExt,
-    future::{AbortHandle, Abortable, BoxFuture},
-    stream::FuturesUnordered,
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
 };
+
+use mr_model::{Fate, NodeId, TenantId};
 use mr_plan::{Cause, Failure, Report, Result, Task, limits};
-use mr_scheduler::{
-    AttemptId, Command, Ending, Event, MAX_ATTEMPTS, NodeId, Reason, Scheduler, TaskId, WorkId,
+use mr_scheduler::{AttemptId, Command, Demand, Ending, Event, Reason, Scheduler, TaskId, WorkId};
+use tokio::{
+    sync::{mpsc, oneshot},
+    task::{self, AbortHandle, JoinSet},
+    time::{MissedTickBehavior, interval},
 };
-use tokio::sync::{mpsc, oneshot};
 
-use crate::{Observer, Site, Watch, work::Work};
+use crate::{Chronicle, Site, work::Work};
 
-/// Hands work to a running dispatcher.
-pub struct Tasks(mpsc::UnboundedSender<(Work, Reply)>);
+/// It works until its last handle is dropped, which ends every attempt.
+#[derive(Clone)]
+pub struct Dispatcher(mpsc::UnboundedSender<Message>);
 
-type Reply = oneshot::Sender<Result<Vec<Report>>>;
-
-struct Dispatcher<'a, S> {
-    site: &'a S,
-    observer: Arc<dyn Observer>,
-    timeout: Duration,
-    scheduler: Scheduler,
-    works: HashMap<WorkId, (Work, Reply)>,
-    attempts: HashMap<AttemptId, (TaskId, AbortHandle)>,
-    running: FuturesUnordered<BoxFuture<'a, (AttemptId, Result<Report>)>>,
+/// Hands one job's work to a dispatcher.
+#[derive(Clone)]
+pub struct Tasks {
+    pub dispatcher: Dispatcher,
+    pub site: Arc<dyn Site>,
+    pub chronicle: Arc<Chronicle>,
+    pub tenant: TenantId,
+    pub memory: u64,
+    pub timeout: Duration,
+    pub max_attempts: u8,
 }
 
-/// The dispatcher works while its future is polled, and dropping that ends every attempt.
-pub fn dispatch<S: Site>(
-    site: &S,
-    observer: Arc<dyn Observer>,
+enum Message {
+    Event(Event),
+    Work(Box<Assignment>),
+}
+
+struct Assignment {
+    work: Work,
+    owner: Owner,
+    reply: oneshot::Sender<Result<Vec<Report>>>,
+}
+
+/// [`Tasks`] without the handle, which would keep the dispatcher alive.
+#[derive(Clone)]
+struct Owner {
+    site: Arc<dyn Site>,
+    chronicle: Arc<Chronicle>,
     timeout: Duration,
-) -> (Tasks, impl Future<Output = ()>) {
-    let (sender, submitted) = mpsc::unbounded_channel();
-    let (scheduler, works, attempts, running) = Default::default();
-    let dispatcher = Dispatcher { site, observer, timeout, scheduler, works, attempts, running };
-    (Tasks(sender), dispatcher.run(submitted))
+    demand: Demand,
+}
+
+struct Running {
+    task: TaskId,
+    abort: AbortHandle,
+    entry: Option<usize>,
+    site: Arc<dyn Site>,
+    chronicle: Arc<Chronicle>,
+}
+
+struct Shell {
+    scheduler: Scheduler,
+    started: Instant,
+    works: HashMap<WorkId, Assignment>,
+    attempts: HashMap<AttemptId, Running>,
+    running: JoinSet<Result<Report>>,
+    ids: HashMap<task::Id, AttemptId>,
+}
+
+impl Dispatcher {
+    /// On the current runtime.
+    pub fn start() -> Self {
+        let (sender, messages) = mpsc::unbounded_channel();
+        let (scheduler, works, attempts, running, ids) = Default::default();
+        let shell = Shell { scheduler, started: Instant::now(), works, attempts, running, ids };
+        tokio::spawn(shell.run(messages));
+        Self(sender)
+    }
+
+    /// For news of nodes and tenants.
+    pub fn tell(&self, event: Event) {
+        let _ = self.0.send(Message::Event(event));
+    }
 }
 
 impl Tasks {
-    /// One report for each task, in order.
-    pub async fn run(&self, work: Work) -> Result<Vec<Report>> {
+    /// One report for each task, in order. Dropping the future withdraws the work.
+    pub(crate) async fn run(&self, work: Work) -> Result<Vec<Report>> {
+        let Self { dispatcher, site, chronicle, tenant, memory, timeout, max_attempts } = self.clone();
+        let demand = Demand { tenant, memory, max_attempts, maps: work.maps(), places: work.places(&*site) };
         let (reply, result) = oneshot::channel();
-        self.0.send((work, reply)).ok().expect("the dispatcher outlives its handle");
-        result.await.expect("the dispatcher answers all work")
+        let owner = Owner { site, chronicle, timeout, demand };
+        let _ = dispatcher.0.send(Message::Work(Box::new(Assignment { work, owner, reply })));
+        result.await.map_err(|_| Failure::interrupted())?
     }
 
-    pub async fn run_one(&self, task: Task) -> Result<Report> {
+    pub(crate) async fn run_one(&self, task: Task) -> Result<Report> {
         Ok(self.run(Work::of(vec![task])).await?.remove(0))
     }
 }
@@ -60,115 +108,145 @@ pub fn wrong_report() -> Failure {
     Failure::system("a worker answered a task that it was not given")
 }
 
-impl<'a, S: Site> Dispatcher<'a, S> {
-    async fn run(mut self, mut submitted: mpsc::UnboundedReceiver<(Work, Reply)>) {
-        for (node, slots) in self.site.nodes() {
-            self.handle(Event::NodeJoined { node, slots }, None);
-        }
-        let mut ids = (0..).map(WorkId);
-        loop {
+impl Shell {
+    async fn run(mut self, mut messages: mpsc::UnboundedReceiver<Message>) {
+        let mut ticks = interval(mr_scheduler::TICK);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        for next_work in (0..).map(WorkId) {
             tokio::select! {
-                Some((work, reply)) = submitted.recv() => {
-                    let id = ids.next().expect("ids do not run out");
-                    let event = Event::Submitted { work: id, maps: work.maps(), reducers: work.reducers() };
-                    self.works.insert(id, (work, reply));
-                    self.handle(event, None);
+                message = messages.recv() => match message {
+                    Some(Message::Event(event)) => _ = self.handle(event, None),
+                    Some(Message::Work(assignment)) => self.submit(next_work, *assignment),
+                    None => return,
+                },
+                Some(ended) = self.running.join_next_with_id() => {
+                    let (id, result) = ended.unwrap_or_else(|error| (error.id(), Err(Failure::system(error))));
+                    let attempt = self.ids.remove(&id).expect("it was started");
+                    self.end(attempt, result);
                 }
-                Some((attempt, result)) = self.running.next() => self.end(attempt, result),
-                else => return,
+                _ = ticks.tick(), if !self.scheduler.is_idle() => self.tick(),
             }
+        }
+    }
+
+    fn submit(&mut self, id: WorkId, mut assignment: Assignment) {
+        let Assignment { work, owner, .. } = &mut assignment;
+        let mut places = std::mem::take(&mut owner.demand.places);
+        let homes = work.settle_reducers(|| self.scheduler.slots());
+        places.extend(homes.iter().map(|&home| vec![home]));
+        places.resize(work.maps() + work.reducers(), Vec::new());
+        let demand = Demand { places, ..owner.demand };
+        self.works.insert(id, assignment);
+        self.handle(Event::Submitted(id, demand), None);
+    }
+
+    fn tick(&mut self) {
+        for (id, gone) in self.works.extract_if(|_, work| work.reply.is_closed()).collect::<Vec<_>>() {
+            gone.work.close(&gone.owner.chronicle);
+            self.handle(Event::Withdrawn(id), None);
+        }
+        self.handle(Event::Tick, None);
+        for (&id, Assignment { owner, .. }) in &self.works {
+            owner.chronicle.history().waiting = self.scheduler.why_waiting(id).map(|why| why.to_string());
         }
     }
 
     fn end(&mut self, attempt: AttemptId, mut result: Result<Report>) {
-        let (task, abort) = self.attempts.remove(&attempt).expect("it was started");
-        let work = self.works.get(&task.work).map(|(work, _)| work);
-        let ending = match (&mut result, work) {
-            (Ok(report), _) => {
+        let Running { task, entry, site, chronicle, .. } =
+            self.attempts.remove(&attempt).expect("it was started");
+        let work = self.works.get(&task.work).map(|assignment| &assignment.work);
+        let ending = match &mut result {
+            Ok(report) => {
                 let shuffled = report.outcome().and_then(|outcome| outcome.shuffled.as_ref());
                 Ending::Succeeded { digest: shuffled.map_or(0, |(_, digest)| digest.0) }
             }
-            (Err(failure), Some(work)) => {
-                failure.task = work.name_of(task.index);
+            Err(failure) => {
+                failure.task = work.and_then(|work| work.name_of(task.index));
                 match failure.cause {
-                    Cause::Lost(file) if let Some(map) = work.map_that_wrote(file) => {
+                    Cause::Lost(file) if let Some(map) = work.and_then(|work| work.map_that_wrote(file)) => {
                         Ending::LostInput { map }
                     }
-                    cause => {
-                        Ending::Failed { may_retry: !matches!(cause, Cause::Usage | Cause::Job) }
-                    }
+                    Cause::Unreachable => Ending::Unreachable,
+                    cause => Ending::Failed { may_retry: !matches!(cause, Cause::Usage | Cause::Job) },
                 }
             }
-            (Err(_), None) => Ending::Failed { may_retry: false },
         };
-        match self.handle(Event::Ended { attempt, ending }, Some(result)) {
-            Some(Ok(unwanted)) => self.free(&unwanted),
-            Some(Err(failure)) if !abort.is_aborted() => self.observer.retry(&failure),
+        let was_stopped = self.scheduler.is_stopped(attempt);
+        let fate = match ending {
+            _ if was_stopped => Fate::Stopped,
+            Ending::Succeeded { .. } => Fate::Succeeded,
+            _ => Fate::Failed,
+        };
+        chronicle.set_fate(entry, fate);
+        match self.handle(Event::Ended(attempt, ending), Some((task, result))) {
+            Some(Ok(unwanted)) => free(&*site, &unwanted),
+            Some(Err(failure)) if !was_stopped => {
+                let task = failure.task.as_deref().unwrap_or("a task");
+                chronicle.observer.log(&format!("note: trying {task} again: {failure}\n"));
+            }
             _ => {}
         }
     }
 
-    /// `latest` is the result of the attempt that has ended. It comes back if it was not used.
-    fn handle(
-        &mut self,
-        event: Event,
-        mut latest: Option<Result<Report>>,
-    ) -> Option<Result<Report>> {
-        for command in self.scheduler.handle(event) {
+    /// `ended` is the attempt that has ended. Its result comes back if it was not used.
+    fn handle(&mut self, event: Event, ended: Option<(TaskId, Result<Report>)>) -> Option<Result<Report>> {
+        let (latest_task, mut latest) = ended.unzip();
+        for command in self.scheduler.handle(event, self.started.elapsed()) {
             match command {
-                Command::Start { attempt, task, node } => self.start(attempt, task, node),
-                Command::Stop(attempt) => self.attempts[&attempt].1.abort(),
+                Command::Start { attempt, task, node, is_backup } => {
+                    self.start(attempt, task, node, is_backup);
+                }
+                Command::Stop(attempt) => self.attempts[&attempt].abort.abort(),
                 Command::Accept(task) => {
-                    let report =
-                        latest.take().and_then(Result::ok).expect("only a success is accepted");
-                    if let Some(replaced) = self.work(task.work).accept(task.index, report) {
-                        self.free(&replaced);
-                    }
+                    let report = latest.take().and_then(Result::ok).expect("it has succeeded");
+                    let Some(Assignment { work, owner, .. }) = self.works.get_mut(&task.work) else {
+                        continue;
+                    };
+                    let replaced = work.accept(task.index, report, &*owner.site, &owner.chronicle);
+                    replaced.inspect(|replaced| free(&*owner.site, replaced));
                 }
                 Command::Finish(id) => {
-                    let (work, reply) = self.works.remove(&id).expect("it was submitted");
-                    let _ = reply.send(Ok(work.into_reports()));
+                    let Some(Assignment { work, owner, reply }) = self.works.remove(&id) else { continue };
+                    let _ = reply.send(Ok(work.close(&owner.chronicle)));
                 }
                 Command::Fail(id, reason) => {
-                    let (_, reply) = self.works.remove(&id).expect("it was submitted");
-                    let _ = reply.send(Err(explain(reason, latest.take().and_then(Result::err))));
+                    let Some(Assignment { mut work, owner, reply }) = self.works.remove(&id) else { continue };
+                    latest_task.inspect(|task| owner.site.keep_failed(work.task(task.index)));
+                    work.close(&owner.chronicle);
+                    let last = latest.take().and_then(Result::err);
+                    let _ = reply.send(Err(explain(reason, last, owner.demand.max_attempts)));
                 }
             }
         }
         latest
     }
 
-    fn start(&mut self, attempt: AttemptId, id: TaskId, node: NodeId) {
-        let observer = self.observer.clone();
-        let (task, share) = self.work(id.work).task(id.index, &*observer);
-        let timeout =
-            if matches!(task, Task::Compile { .. }) { limits::COMPILE_TIME } else { self.timeout };
-        let (abort, registration) = AbortHandle::new_pair();
-        let run = self.site.run(node, task, Watch { timeout, observer, share, counted: 0 });
-        let stopped = |_| Err(Failure::system("the attempt was stopped"));
-        self.attempts.insert(attempt, (id, abort));
-        self.running.push(
-            Abortable::new(run, registration)
-                .map(move |result| (attempt, result.unwrap_or_else(stopped)))
-                .boxed(),
-        );
-    }
-
-    fn work(&mut self, id: WorkId) -> &mut Work {
-        &mut self.works.get_mut(&id).expect("it was submitted").0
-    }
-
-    fn free(&self, report: &Report) {
-        report.files().for_each(|file| self.site.free(file));
+    fn start(&mut self, attempt: AttemptId, id: TaskId, node: NodeId, is_backup: bool) {
+        let running = |abort, entry, owner: &Owner| {
+            let Owner { site, chronicle, .. } = owner.clone();
+            Running { task: id, abort, entry, site, chronicle }
+        };
+        let Assignment { work, owner, .. } = self.works.get_mut(&id.work).expect("it was submitted");
+        let (task, site) = (work.task(id.index), owner.site.clone());
+        let timeout = if let Task::Compile { .. } = task { limits::COMPILE_TIME } else { owner.timeout };
+        let watch = owner.chronicle.watch(timeout, work.begin(id.index, node, is_backup, &owner.chronicle));
+        let entry = watch.entry;
+        let abort = self.running.spawn(async move { site.run(node, task, watch).await });
+        self.ids.insert(abort.id(), attempt);
+        self.attempts.insert(attempt, running(abort, entry, owner));
     }
 }
 
-fn explain(reason: Reason, last: Option<Failure>) -> Failure {
+fn free(site: &dyn Site, report: &Report) {
+    site.free(&report.files().cloned().collect::<Vec<_>>());
+}
+
+fn explain(reason: Reason, last: Option<Failure>, attempts: u8) -> Failure {
     match (reason, last) {
-        (Reason::Fatal, Some(failure)) => failure,
-        (Reason::OutOfAttempts, Some(failure)) => {
-            failure.context(format!("gave up after {MAX_ATTEMPTS} attempts"))
+        (Reason::OutOfAttempts, Some(failure)) if attempts > 1 => {
+            failure.context(format!("gave up after {attempts} attempts"))
         }
+        (Reason::Fatal | Reason::OutOfAttempts, Some(failure)) => failure,
         _ => Failure::job(
             "maps whose output was lost keep emitting something else when they run again",
         )

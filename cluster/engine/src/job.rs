@@ -1,28 +1,27 @@
 //! The job loop.
 
-use std::{
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::sync::Arc;
 
+use mr_model::{JobSummary, StepSummary, Timestamp};
 use mr_plan::{
     Answer, Declaration, Description, Failure, JobPlan, Part, Question, Reject, Report, Result,
-    StepId, Tally, Task, limits, show_size,
+    StepId, Task, limits, show_size,
 };
 
 use crate::{
-    Explanation, JobSpec, Observer, Site,
-    dispatcher::{Tasks, dispatch, wrong_report},
+    Explanation, JobSpec, Milestone,
+    dispatcher::{Tasks, wrong_report},
     explain::explain,
     lines,
     outline::{Outline, check_all_used},
     round::{Ledger, Round},
 };
 
-pub struct Job<'a, S> {
-    pub site: &'a S,
+pub struct Job<'a> {
+    pub tasks: Tasks,
     pub spec: &'a JobSpec,
-    pub observer: Arc<dyn Observer>,
+    /// Guests' clocks start here.
+    pub submitted: Timestamp,
 }
 
 /// A job's result, written but not yet committed.
@@ -31,75 +30,59 @@ pub struct Finished {
     /// In the order of their steps and tasks.
     pub parts: Vec<Part>,
     pub rejects: Vec<Reject>,
-    pub steps: Vec<StepSummary>,
+    pub summary: JobSummary,
 }
 
-#[derive(Debug)]
-pub struct StepSummary {
-    pub id: StepId,
-    pub name: Option<String>,
-    pub tasks: usize,
-    pub elapsed: Duration,
-    pub tally: Tally,
-}
-
-impl<S: Site> Job<'_, S> {
+impl Job<'_> {
     pub async fn run(&self) -> Result<Finished> {
-        self.with_tasks(async |tasks| {
-            let mut ledger = Ledger::default();
-            let result = self.run_rounds(tasks, &mut ledger).await;
-            let mut finished = Finished::default();
-            for step in &mut ledger.steps {
-                finished.parts.append(&mut step.parts);
-                finished.rejects.append(&mut step.rejects);
-                let (id, name) = (step.outline.id, step.outline.settings.name.clone());
-                finished.steps.push(StepSummary {
-                    id,
-                    name,
-                    tasks: step.tasks,
-                    elapsed: step.elapsed,
-                    tally: step.tally.clone(),
-                });
-            }
-            let options = lines::read_options(&ledger);
-            if let Err(mut failure) = result {
-                // If the line cannot be found the offset will do: the first failure is the news.
-                let _ = lines::find(tasks, &options, failure.origin.iter_mut().collect()).await;
-                return Err(failure);
-            }
-            let origins = finished.rejects.iter_mut().filter_map(|reject| reject.origin.as_mut());
-            lines::find(tasks, &options, origins.collect()).await?;
-            Ok(finished)
-        })
-        .await
+        let mut ledger = Ledger::default();
+        let result = self.run_rounds(&self.tasks, &mut ledger).await;
+        let mut finished = self.sum_up(&mut ledger);
+        let options = lines::read_options(&ledger);
+        if let Err(mut failure) = result {
+            // If the line cannot be found the offset will do: the first failure is the news.
+            let origins = failure.origin.iter_mut().collect();
+            let _ = lines::find(&self.tasks, &options, origins).await;
+            return Err(failure);
+        }
+        let origins = finished.rejects.iter_mut().filter_map(|reject| reject.origin.as_mut());
+        let origins = origins.collect();
+        lines::find(&self.tasks, &options, origins).await?;
+        Ok(finished)
     }
 
     /// What the job would do, as far as that is known without running a step.
     pub async fn explain(&self) -> Result<Explanation> {
-        self.with_tasks(async |tasks| {
-            let job = Arc::new(self.plan(tasks).await?);
-            let declaration = drive(tasks, &job, false).await?;
-            let outlines = self.outlines(&declaration, 0)?;
-            explain(tasks, job, self.slots(), &declaration, &outlines).await
-        })
-        .await
+        let job = Arc::new(self.plan(&self.tasks).await?);
+        let declaration = drive(&self.tasks, &job, false).await?;
+        let outlines = self.outlines(&declaration, 0)?;
+        explain(&self.tasks, job, self.tasks.site.slots(), &declaration, &outlines).await
     }
 
     /// What the job says about itself, if anything.
     pub async fn describe(&self) -> Result<Option<Description>> {
-        self.with_tasks(async |tasks| {
-            Ok(drive(tasks, &Arc::new(self.plan(tasks).await?), true).await?.description)
-        })
-        .await
+        Ok(drive(&self.tasks, &Arc::new(self.plan(&self.tasks).await?), true).await?.description)
     }
 
-    async fn with_tasks<T>(&self, work: impl AsyncFnOnce(&Tasks) -> T) -> T {
-        let (tasks, dispatcher) =
-            dispatch(self.site, self.observer.clone(), self.spec.task_timeout);
-        tokio::select! {
-            result = work(&tasks) => result,
-            () = dispatcher => unreachable!("the dispatcher runs while it has a handle"),
+    fn sum_up(&self, ledger: &mut Ledger) -> Finished {
+        let Finished { mut parts, mut rejects, mut summary } = Finished::default();
+        for step in &mut ledger.steps {
+            let (id, name, done) = (step.outline.id, step.outline.settings.name.clone(), &mut step.done);
+            parts.append(&mut done.parts);
+            rejects.append(&mut done.rejects);
+            let (tasks, elapsed, tally) = (done.tasks, done.elapsed, done.tally.clone());
+            summary.steps.push(StepSummary { id, name, tasks, elapsed, tally });
         }
+        let inputs = || self.spec.inputs.values().flatten();
+        let summary = JobSummary {
+            input_files: inputs().count() as u64,
+            input_bytes: inputs().map(|file| file.len).sum(),
+            output_rows: parts.iter().map(|part| part.rows).sum(),
+            output_bytes: parts.iter().map(|part| part.file.len).sum(),
+            bad_rows: rejects.len() as u64,
+            ..summary
+        };
+        Finished { parts, rejects, summary }
     }
 
     async fn run_rounds(&self, tasks: &Tasks, ledger: &mut Ledger) -> Result<()> {
@@ -114,13 +97,12 @@ impl<S: Site> Job<'_, S> {
             }
             let outlines = self.outlines(&declaration, ledger.steps.len())?;
             plan.outputs.clone_from(&declaration.outputs);
-            let (job, slots) = (Arc::new(plan.clone()), self.slots());
-            Round { site: self.site, tasks, job, slots, declaration: &declaration }
+            Round { tasks, job: Arc::new(plan.clone()), declaration: &declaration }
                 .run(ledger, outlines)
                 .await?;
 
             let Some(question) = declaration.question else { return Ok(()) };
-            let answer = answer(tasks, ledger, &question).await?;
+            let answer = answer(tasks, ledger, &question, plan.record.len()).await?;
             plan.record.push(Arc::new((question, answer)));
             check_record(&plan)?;
         }
@@ -141,8 +123,8 @@ impl<S: Site> Job<'_, S> {
             record: Vec::new(),
             outputs: Default::default(),
             seed: spec.seed,
-            submitted: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
-            memory: spec.memory,
+            submitted: self.submitted.since(Timestamp::default()),
+            memory: tasks.memory,
             max_bad_rows: spec.max_bad_rows,
             streamed: spec.streamed,
         })
@@ -157,10 +139,6 @@ impl<S: Site> Job<'_, S> {
         }
         Ok(outlines)
     }
-
-    fn slots(&self) -> u64 {
-        self.site.nodes().iter().map(|(_, slots)| *slots as u64).sum()
-    }
 }
 
 async fn drive(tasks: &Tasks, job: &Arc<JobPlan>, describe_only: bool) -> Result<Declaration> {
@@ -170,16 +148,23 @@ async fn drive(tasks: &Tasks, job: &Arc<JobPlan>, describe_only: bool) -> Result
     }
 }
 
-async fn answer(tasks: &Tasks, ledger: &Ledger, question: &Question) -> Result<Answer> {
-    let tally = &ledger.steps[question.step().0].tally;
+async fn answer(tasks: &Tasks, ledger: &Ledger, question: &Question, number: usize) -> Result<Answer> {
+    let tally = &ledger.steps[question.step().0].done.tally;
     match question {
         Question::Counter(_, name) => Ok(Answer::Counter(tally.counter(name))),
         Question::Total(_, name) => Ok(Answer::Total(tally.total(name))),
         Question::Rows(step) => {
-            match tasks.run_one(Task::Collect(ledger.datasets[step].clone())).await? {
-                Report::Collected(rows) => Ok(Answer::Rows(rows)),
-                _ => Err(wrong_report()),
+            // By the time the job is resumed, the rows may have been freed.
+            let name = format!("answer-{number}");
+            if let Some(Milestone::Answer(answer)) = tasks.site.recall(name.clone()).await? {
+                return Ok(answer);
             }
+            let collect = Task::Collect(ledger.datasets[step].clone());
+            let Report::Collected(rows) = tasks.run_one(collect).await? else {
+                return Err(wrong_report());
+            };
+            let answer = Answer::Rows(rows);
+            tasks.site.remember(name, &Milestone::Answer(answer.clone())).await.map(|()| answer)
         }
     }
 }

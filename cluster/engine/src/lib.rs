@@ -4,22 +4,26 @@
 //! It hands tasks to the dispatcher, the thin shell around the scheduler, which runs them on a
 //! [`Site`]. [`local`] is the site that is this machine.
 
+mod chronicle;
 mod dispatcher;
 mod explain;
 mod job;
 mod lines;
 pub mod local;
 mod outline;
-mod progress;
+pub mod result;
 mod round;
 mod site;
 mod sizing;
 mod spec;
 mod step;
 mod work;
+pub mod workers;
 
+pub use chronicle::{Chronicle, Watch};
+pub use dispatcher::{Dispatcher, Tasks};
 pub use explain::{Explanation, SourceExplanation, StepExplanation};
-pub use job::{Finished, Job, StepSummary};
-pub use progress::{Meter, Observer};
-pub use site::{Site, Watch};
+pub use job::{Finished, Job};
+pub use round::StepResult;
+pub use site::{Milestone, Observer, Sign, Site};
 pub use spec::{JobSpec, Override};

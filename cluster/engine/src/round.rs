@@ -8,11 +8,12 @@ use std::{
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use mr_plan::{
-    Dataset, Declaration, Destination, Failure, JobPlan, Outcome, OutputFormat, Part, Publication,
+    Dataset, Declaration, Destination, Failure, FileRef, JobPlan, Outcome, OutputFormat, Part, Publication,
     Reject, Result, StepId, Tally, limits,
 };
+use serde::{Deserialize, Serialize};
 
-use crate::{Site, dispatcher::Tasks, outline::Outline, step::StepRun};
+use crate::{Milestone, dispatcher::Tasks, outline::Outline, step::StepRun};
 
 /// What a job has done so far.
 #[derive(Default)]
@@ -28,18 +29,24 @@ pub struct Ledger {
 
 pub struct StepRecord {
     pub outline: Outline,
+    pub done: StepResult,
+}
+
+/// What the tasks of a step have produced.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct StepResult {
     pub tally: Tally,
+    /// Its output, if that stays inside the job.
+    pub dataset: Vec<FileRef>,
     pub parts: Vec<Part>,
     pub rejects: Vec<Reject>,
     pub tasks: usize,
     pub elapsed: Duration,
 }
 
-pub struct Round<'a, S> {
-    pub site: &'a S,
+pub struct Round<'a> {
     pub tasks: &'a Tasks,
     pub job: Arc<JobPlan>,
-    pub slots: u64,
     pub declaration: &'a Declaration,
 }
 
@@ -52,13 +59,13 @@ enum Action<'a> {
     Copy(&'a Publication),
 }
 
-impl<'a, S: Site> Round<'a, S> {
+impl<'a> Round<'a> {
     /// Runs `outlines`, the new steps, and the publications that the ledger does not have yet.
     pub async fn run(&self, ledger: &mut Ledger, outlines: Vec<Outline>) -> Result<()> {
         let mut waiting =
             self.actions(&outlines, &self.declaration.publications[ledger.publications.len()..]);
         ledger.publications.clone_from(&self.declaration.publications);
-        ledger.steps.extend(outlines.into_iter().map(StepRecord::new));
+        ledger.steps.extend(outlines.into_iter().map(|outline| StepRecord { outline, done: StepResult::default() }));
         waiting.iter().try_for_each(|&action| self.check_destination(ledger, action))?;
 
         let mut readers = BTreeMap::<StepId, usize>::new();
@@ -72,26 +79,20 @@ impl<'a, S: Site> Round<'a, S> {
                 readers.get(step).is_none_or(|&left| left == 0) && !self.is_held(*step)
             };
             for (_, dataset) in ledger.datasets.extract_if(.., |step, _| is_dead(step)) {
-                dataset.files.iter().for_each(|file| self.site.free(file));
+                self.tasks.site.free(&dataset.files);
             }
             let is_ready = |action: &mut Action| {
                 self.needs(*action).iter().all(|step| ledger.datasets.contains_key(step))
             };
             for action in waiting.extract_if(.., is_ready) {
-                let datasets = self
-                    .needs(action)
-                    .into_iter()
-                    .map(|step| (step, ledger.datasets[&step].clone()));
-                running.push(self.perform(
-                    action,
-                    ledger.steps[action.step().0].outline.clone(),
-                    datasets.collect(),
-                ));
+                let dataset = |step| (step, ledger.datasets[&step].clone());
+                let datasets = self.needs(action).into_iter().map(dataset).collect();
+                let outline = ledger.steps[action.step().0].outline.clone();
+                running.push(async move { (action, self.achieve(action, outline, datasets).await) });
             }
-            let Some((action, elapsed, outcomes)) = running.next().await else { return Ok(()) };
+            let Some((action, result)) = running.next().await else { return Ok(()) };
             self.needs(action).iter().for_each(|step| *readers.entry(*step).or_default() -= 1);
-            ledger.steps[action.step().0].elapsed += elapsed;
-            self.record(ledger, action, outcomes?)?;
+            self.record(ledger, action, result?)?;
         }
     }
 
@@ -144,20 +145,26 @@ impl<'a, S: Site> Round<'a, S> {
         Err(Failure::usage(problem).hint("give --output DIR"))
     }
 
-    async fn perform(
+    /// Does it, unless an earlier run of the job has.
+    async fn achieve(
         &self,
         action: Action<'a>,
         outline: Outline,
         datasets: BTreeMap<StepId, Dataset>,
-    ) -> (Action<'a>, Duration, Result<Vec<Outcome>>) {
-        let started = Instant::now();
-        let step = StepRun {
-            tasks: self.tasks,
-            job: self.job.clone(),
-            slots: self.slots,
-            outline: &outline,
-            datasets,
+    ) -> Result<StepResult> {
+        let site = &self.tasks.site;
+        let name = match action {
+            Action::Run(step, _) => format!("step-{step}"),
+            Action::Copy(to) => {
+                let mut all = self.declaration.publications.iter();
+                format!("copy-{}", all.position(|other| std::ptr::eq(other, to)).expect("it is one"))
+            }
         };
+        if let Some(Milestone::Step(result)) = site.recall(name.clone()).await? {
+            return Ok(*result);
+        }
+        let (started, job, slots) = (Instant::now(), self.job.clone(), site.slots());
+        let step = StepRun { tasks: self.tasks, job, slots, outline: &outline, datasets };
         let outcomes = match action {
             Action::Run(_, None) => {
                 let headings = outline.output.headings(&[]).expect("default names always fit");
@@ -168,32 +175,45 @@ impl<'a, S: Site> Round<'a, S> {
             }
             Action::Copy(to) => step.publish(to.folder.clone(), to.headings.clone()).await,
         };
-        (action, started.elapsed(), outcomes)
+        let result = self.gather(outcomes?, started.elapsed())?;
+        site.remember(name, &Milestone::Step(Box::new(result.clone()))).await.map(|()| result)
     }
 
-    fn record(&self, ledger: &mut Ledger, action: Action, outcomes: Vec<Outcome>) -> Result<()> {
-        let record = &mut ledger.steps[action.step().0];
-        let mut files = Vec::new();
-        record.tasks += outcomes.len();
+    fn gather(&self, outcomes: Vec<Outcome>, elapsed: Duration) -> Result<StepResult> {
+        let mut result = StepResult { tasks: outcomes.len(), elapsed, ..StepResult::default() };
+        let mut shuffled = Vec::new();
         for outcome in outcomes {
-            if let Action::Run(..) = action {
-                record.tally.merge(&outcome.tally)?;
-            }
-            outcome.shuffled.inspect(|(file, _)| self.site.free(file));
-            files.extend(outcome.dataset);
-            ledger.folders.extend(outcome.parts.iter().filter_map(|part| part.folder.clone()));
-            record.parts.extend(outcome.parts);
-            for reject in outcome.rejects {
-                ledger.bad_rows += 1;
-                ledger.reject_bytes += reject.bytes();
-                if ledger.bad_rows > self.job.max_bad_rows {
-                    return Err(reject.one_too_many(self.job.max_bad_rows));
-                }
-                record.rejects.push(reject);
+            result.tally.merge(&outcome.tally)?;
+            result.dataset.extend(outcome.dataset);
+            result.parts.extend(outcome.parts);
+            result.rejects.extend(outcome.rejects);
+            shuffled.extend(outcome.shuffled.map(|(file, _)| file));
+        }
+        self.tasks.site.free(&shuffled);
+        Ok(result)
+    }
+
+    fn record(&self, ledger: &mut Ledger, action: Action, result: StepResult) -> Result<()> {
+        let StepRecord { outline, done } = &mut ledger.steps[action.step().0];
+        if let Action::Run(step, publication) = action {
+            done.tally = result.tally;
+            self.tasks.chronicle.count(&done.tally);
+            if publication.is_none() {
+                let dataset = Dataset { schema: outline.output.clone(), files: result.dataset };
+                ledger.datasets.insert(step, dataset);
             }
         }
-        if let Action::Run(step, None) = action {
-            ledger.datasets.insert(step, Dataset { schema: record.outline.output.clone(), files });
+        done.tasks += result.tasks;
+        done.elapsed += result.elapsed;
+        ledger.folders.extend(result.parts.iter().filter_map(|part| part.folder.clone()));
+        done.parts.extend(result.parts);
+        for reject in result.rejects {
+            ledger.bad_rows += 1;
+            ledger.reject_bytes += reject.bytes();
+            if ledger.bad_rows > self.job.max_bad_rows {
+                return Err(reject.one_too_many(self.job.max_bad_rows));
+            }
+            done.rejects.push(reject);
         }
         match () {
             () if ledger.folders.len() > limits::OUTPUTS => Err(Failure::too_many_outputs()),
@@ -209,12 +229,5 @@ impl Action<'_> {
             Self::Run(step, _) => step,
             Self::Copy(publication) => publication.step,
         }
-    }
-}
-
-impl StepRecord {
-    fn new(outline: Outline) -> Self {
-        let (tally, parts, rejects, tasks, elapsed) = Default::default();
-        Self { outline, tally, parts, rejects, tasks, elapsed }
     }
 }

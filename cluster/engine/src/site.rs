@@ -1,55 +1,72 @@
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use mr_plan::{FileRef, Report, Result, Task};
-use mr_scheduler::NodeId;
+use futures_util::{FutureExt, future::BoxFuture};
+use mr_model::{NodeId, Traffic};
+use mr_plan::{Answer, FileRef, Report, Result, Split, StepPlan, Task};
+use serde::{Deserialize, Serialize};
 
-use crate::{Meter, Observer};
+use crate::{StepResult, chronicle::Watch};
 
-/// Where tasks run and files live.
+/// Where one job's tasks run and its files live.
 pub trait Site: Send + Sync {
-    /// Each node, and how many tasks it runs at once.
-    fn nodes(&self) -> Vec<(NodeId, usize)>;
+    /// How many tasks to plan for at once.
+    fn slots(&self) -> u64;
 
     /// Runs one attempt. Dropping the future ends it. Of the files that it creates, only those in
     /// its report remain.
-    fn run(
-        &self,
-        node: NodeId,
-        task: Task,
-        watch: Watch,
-    ) -> impl Future<Output = Result<Report>> + Send;
+    fn run(&self, node: NodeId, task: Task, watch: Watch) -> BoxFuture<'_, Result<Report>>;
 
-    /// Deletes a file that a task wrote.
-    fn free(&self, file: &FileRef);
-}
+    /// Deletes files that tasks wrote.
+    fn free(&self, files: &[FileRef]);
 
-/// How an attempt is watched while it runs.
-pub struct Watch {
-    /// How long it may go without progress.
-    pub timeout: Duration,
-    pub(crate) observer: Arc<dyn Observer>,
-    /// Its stage's meter, and its own share of that.
-    pub(crate) share: Option<(Arc<Meter>, u64)>,
-    pub(crate) counted: u64,
-}
-
-impl Watch {
-    /// The attempt has read this much in all.
-    pub fn progress(&mut self, bytes: u64) {
-        if let Some((meter, share)) = &self.share {
-            let counted = bytes.min(*share);
-            meter.replace(std::mem::replace(&mut self.counted, counted), counted);
-        }
+    /// The size of a file's blocks, unless every node has them all.
+    fn block_size(&self, _file: &FileRef) -> Option<u64> {
+        None
     }
 
-    pub fn log(&self, text: &str) {
-        self.observer.log(text);
+    /// The nodes that have most of these bytes.
+    fn holders(&self, _splits: &[Split]) -> Vec<NodeId> {
+        Vec::new()
+    }
+
+    /// A map is done, and each reducer is likely to run on its node in `homes`.
+    fn spread(&self, _step: &StepPlan, _output: &FileRef, _homes: &[NodeId]) {}
+
+    /// This task has failed the job, and someone may want to run it again.
+    fn keep_failed(&self, _task: Task) {}
+
+    /// What an earlier run of this job achieved under this name.
+    fn recall(&self, _name: String) -> BoxFuture<'_, Result<Option<Milestone>>> {
+        std::future::ready(Ok(None)).boxed()
+    }
+
+    /// Makes a milestone, and the files that it names, outlive this run.
+    fn remember<'a>(&'a self, _name: String, _: &'a Milestone) -> BoxFuture<'a, Result<()>> {
+        std::future::ready(Ok(())).boxed()
     }
 }
 
-/// What an attempt did counts only once it is accepted.
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.progress(0);
-    }
+/// What a job never has to do again.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Milestone {
+    Step(Box<StepResult>),
+    Answer(Answer),
+}
+
+/// What a running attempt has to say.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Sign {
+    /// It has read this much in all.
+    Progress(u64),
+    Log(String),
+    /// Since it last said so.
+    Moved(Traffic),
+}
+
+/// Whoever waits for a job.
+pub trait Observer: Send + Sync {
+    /// A guest's own words, or a note on a retry.
+    fn log(&self, text: &str);
+    /// An attempt has held a slot for this long.
+    fn spent(&self, _time: Duration) {}
 }

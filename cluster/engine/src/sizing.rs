@@ -33,6 +33,12 @@ impl SplitSizes {
         Self { task, piece: (task / 16).max(256 * KIB) }
     }
 
+    /// So that a node which has one block has all of a task's input.
+    pub fn within_blocks(self, block: u64) -> Self {
+        let task = block.div_ceil(block.div_ceil(self.task));
+        if task < 256 * KIB { self } else { Self { task, piece: task } }
+    }
+
     /// Deals pieces to tasks, in order. There is always a task, so that set-up and clean-up run.
     pub fn pack(self, pieces: Vec<Split>) -> Vec<Vec<Split>> {
         let mut tasks: Vec<Vec<Split>> = Vec::new();

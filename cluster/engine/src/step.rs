@@ -88,7 +88,13 @@ impl StepRun<'_> {
             .collect();
         let files = || sources.iter().flat_map(|(_, files)| files).flat_map(|(files, _)| *files);
         let bytes = files().map(|file| file.len).sum();
+        let largest = files().max_by_key(|file| file.len);
+        let block = largest.and_then(|file| self.tasks.site.block_size(file));
         let sizes = SplitSizes::new(self.outline, bytes, files().count(), self.slots);
+        let sizes = match (block, self.outline.settings.split_size) {
+            (Some(block), None) => sizes.within_blocks(block),
+            _ => sizes,
+        };
         let without_input = |(rows, _): &(&Rows, _)| {
             if let Rows::Nothing { tasks } = rows { tasks.map(u64::from) } else { None }
         };
@@ -244,7 +250,7 @@ impl StepRun<'_> {
     ) -> Result<Vec<Outcome>> {
         let plan = Arc::new(plan);
         let work =
-            Work::of_step(plan.clone(), self.outline.label.clone(), maps(&plan, inputs).collect());
+            Work::of_step(plan.clone(), self.outline, maps(&plan, inputs).collect());
         let outcome = |report| {
             if let Report::Ran(outcome) = report { Ok(*outcome) } else { Err(wrong_report()) }
         };

@@ -2,42 +2,45 @@
 
 use std::sync::Arc;
 
+use mr_model::{Attempt, Fate, NodeId, Stage, Timestamp, Traffic};
 use mr_plan::{BuiltIn, FileId, FileRef, MapTask, Position, ReduceTask, Report, StepPlan, Task};
 
-use crate::{Meter, Observer};
+use crate::{Chronicle, Site, outline::Outline};
 
+#[derive(Default)]
 pub struct Work {
     maps: Vec<Task>,
-    /// The step that they belong to, and what to call it.
-    step: Option<(Arc<StepPlan>, String)>,
+    /// The step that they belong to, and what its stages have in common.
+    step: Option<(Arc<StepPlan>, Stage)>,
     reducers: usize,
+    /// Where each reducer is expected to run.
+    homes: Vec<NodeId>,
     reports: Vec<Option<Report>>,
     /// The maps' accepted outputs, shared by all reducers.
     map_files: Option<Arc<[FileRef]>>,
-    /// For the maps and for the reducers, once they have begun.
-    meters: [Option<Arc<Meter>>; 2],
+    /// Once the maps and the reducers have begun: their stage in the history, and its bytes.
+    stages: [Option<(usize, u64)>; 2],
 }
 
 impl Work {
     /// Tasks that have nothing to do with each other.
     pub fn of(tasks: Vec<Task>) -> Self {
-        let reports = vec![None; tasks.len()];
-        Self {
-            maps: tasks,
-            step: None,
-            reducers: 0,
-            reports,
-            map_files: None,
-            meters: [None, None],
-        }
+        Self { reports: vec![None; tasks.len()], maps: tasks, ..Self::default() }
     }
 
     /// A step's maps, and then its reducers if it has any.
-    pub fn of_step(step: Arc<StepPlan>, label: String, maps: Vec<MapTask>) -> Self {
+    pub fn of_step(step: Arc<StepPlan>, outline: &Outline, maps: Vec<MapTask>) -> Self {
         let reducers = step.shuffle.as_ref().map_or(0, |shuffle| shuffle.reducers as usize);
         let mut work = Self::of(maps.into_iter().map(Task::Map).collect());
         work.reports.resize(work.maps.len() + reducers, None);
-        Self { step: Some((step, label)), reducers, ..work }
+        let stage = Stage {
+            step: step.id.0 + 1,
+            after: outline.step.needs().map(|step| step.0 + 1).collect(),
+            label: outline.label.clone(),
+            is_running: true,
+            ..Stage::default()
+        };
+        Self { step: Some((step, stage)), reducers, ..work }
     }
 
     pub fn maps(&self) -> usize {
@@ -48,52 +51,92 @@ impl Work {
         self.reducers
     }
 
-    /// A task that is about to start, with its stage's meter and its share of that.
-    pub fn task(
+    /// For each map, the nodes that have its input.
+    pub fn places(&self, site: &dyn Site) -> Vec<Vec<NodeId>> {
+        let place = |task: &Task| match task {
+            Task::Map(map) | Task::Sample { map, .. } => site.holders(map.input.splits()),
+            Task::Probe { file, .. } | Task::Locate { file, .. } => site.holders(&[file.whole()]),
+            _ => Vec::new(),
+        };
+        self.maps.iter().map(place).collect()
+    }
+
+    /// Deals the reducers to the slots now, so that their input can travel while maps still run.
+    pub fn settle_reducers(&mut self, slots: impl FnOnce() -> Vec<NodeId>) -> &[NodeId] {
+        if self.reducers > 0 {
+            self.homes = slots().into_iter().cycle().take(self.reducers).collect();
+        }
+        &self.homes
+    }
+
+    pub fn task(&mut self, index: usize) -> Task {
+        let (None, Some((step, _))) = (self.maps.get(index), &self.step) else {
+            return self.maps[index].clone();
+        };
+        let position =
+            Position { index: (index - self.maps.len()) as u32, count: self.reducers as u32 };
+        let files = || shuffled(&self.reports).flatten().cloned().collect();
+        let maps = self.map_files.get_or_insert_with(files).clone();
+        Task::Reduce(ReduceTask { step: step.clone(), position, maps })
+    }
+
+    /// The record of an attempt that is about to start, and its share of its stage's bytes.
+    pub fn begin(
         &mut self,
         index: usize,
-        observer: &dyn Observer,
-    ) -> (Task, Option<(Arc<Meter>, u64)>) {
-        let Some((step, label)) = &self.step else { return (self.maps[index].clone(), None) };
-        let is_reducer = index >= self.maps.len();
-        if self.meters[usize::from(is_reducer)].is_none() {
-            let meter = Arc::new(if is_reducer {
-                let outcomes = self.reports.iter().flatten().filter_map(Report::outcome);
-                let bytes = outcomes.map(|outcome| outcome.tally[BuiltIn::ShuffleBytes]).sum();
-                Meter::new(format!("{label}: reduce"), bytes, self.reducers)
-            } else {
-                Meter::new(
-                    format!("{label}: map"),
-                    self.maps.iter().map(input_bytes).sum(),
-                    self.maps.len(),
-                )
-            });
-            observer.stage(&meter);
-            self.meters[usize::from(is_reducer)] = Some(meter);
-        }
-        let task = self.maps.get(index).cloned().unwrap_or_else(|| {
-            let position =
-                Position { index: (index - self.maps.len()) as u32, count: self.reducers as u32 };
-            let files = || shuffled(&self.reports).flatten().cloned().collect();
-            let maps = self.map_files.get_or_insert_with(files).clone();
-            Task::Reduce(ReduceTask { step: step.clone(), position, maps })
+        node: NodeId,
+        is_backup: bool,
+        chronicle: &Chronicle,
+    ) -> Option<(Attempt, u64)> {
+        let (_, common) = self.step.as_ref()?;
+        let reducer = index.checked_sub(self.maps.len());
+        self.stages[usize::from(reducer.is_some())].get_or_insert_with(|| {
+            let outcomes = self.reports.iter().flatten().filter_map(Report::outcome);
+            let (kind, tasks, bytes) = match reducer {
+                None => ("map", self.maps.len(), self.maps.iter().map(input_bytes).sum()),
+                Some(_) => {
+                    let bytes = outcomes.map(|outcome| outcome.tally[BuiltIn::ShuffleBytes]).sum();
+                    ("reduce", self.reducers, bytes)
+                }
+            };
+            let (label, tasks) = (format!("{}: {kind}", common.label), tasks as u64);
+            (chronicle.add_stage(Stage { label, tasks, bytes, ..common.clone() }), bytes)
         });
-        (task, self.share(index))
+        let (stage, bytes) = self.share(index)?;
+        let (task, started) = (reducer.unwrap_or(index) + 1, Timestamp::now());
+        let (milliseconds, fate, traffic) = (0, Fate::Running, Traffic::default());
+        Some((Attempt { stage, task, node, started, milliseconds, fate, is_backup, traffic }, bytes))
     }
 
     /// Returns the report that this one replaces.
-    pub fn accept(&mut self, index: usize, report: Report) -> Option<Report> {
-        if index < self.maps.len() {
-            self.map_files = None;
-        }
+    pub fn accept(
+        &mut self,
+        index: usize,
+        report: Report,
+        site: &dyn Site,
+        chronicle: &Chronicle,
+    ) -> Option<Report> {
         let replaced = self.reports[index].replace(report);
-        if let (None, Some((meter, share))) = (&replaced, self.share(index)) {
-            meter.replace(0, share);
+        if let (Some(Some(output)), Some((step, _))) =
+            (shuffled(&self.reports[index..]).next(), &self.step)
+        {
+            self.map_files = None;
+            site.spread(step, output, &self.homes);
+        }
+        if let (None, Some((stage, bytes))) = (&replaced, self.share(index)) {
+            let stage = &mut chronicle.history().stages[stage];
+            stage.tasks_done += 1;
+            stage.bytes_done += bytes;
+            stage.is_running = stage.tasks_done < stage.tasks;
         }
         replaced
     }
 
-    pub fn into_reports(self) -> Vec<Report> {
+    /// Returns its reports.
+    pub fn close(self, chronicle: &Chronicle) -> Vec<Report> {
+        let mut history = chronicle.history();
+        self.stages.iter().flatten().for_each(|&(stage, _)| history.stages[stage].is_running = false);
+        history.waiting = None;
         self.reports.into_iter().flatten().collect()
     }
 
@@ -104,21 +147,18 @@ impl Work {
 
     /// A task, for a message.
     pub fn name_of(&self, index: usize) -> Option<String> {
-        let (_, label) = self.step.as_ref()?;
+        let (_, Stage { label, .. }) = self.step.as_ref()?;
         Some(match index.checked_sub(self.maps.len()) {
             None => format!("{label}, map {} of {}", index + 1, self.maps.len()),
             Some(reducer) => format!("{label}, reducer {} of {}", reducer + 1, self.reducers),
         })
     }
 
-    fn share(&self, index: usize) -> Option<(Arc<Meter>, u64)> {
-        let meter = self.meters[usize::from(index >= self.maps.len())].clone()?;
-        let share = match self.maps.get(index) {
-            _ if !meter.in_bytes => 1,
-            Some(map) => input_bytes(map),
-            None => meter.total.div_ceil(self.reducers as u64),
-        };
-        Some((meter, share))
+    /// A task's stage, and how many of that stage's bytes are its own.
+    fn share(&self, index: usize) -> Option<(usize, u64)> {
+        let (stage, bytes) = self.stages[usize::from(index >= self.maps.len())]?;
+        let part = |reducer: usize| (bytes + reducer as u64) / self.reducers as u64;
+        Some((stage, self.maps.get(index).map_or_else(|| part(index - self.maps.len()), input_bytes)))
     }
 }
 

@@ -1,6 +1,8 @@
 //! A job, as the catalog knows it.
 
-use mr_plan::FileId;
+use std::time::Duration;
+
+use mr_plan::{FileId, StepId, Tally};
 use serde::{Deserialize, Serialize};
 
 use crate::{StorePath, Timestamp};
@@ -21,6 +23,26 @@ pub enum JobState {
     /// With the gist of why. The job's report has the rest, if that could be stored.
     Failed { message: String, hint: Option<String> },
     Cancelled,
+}
+
+/// What a job that succeeded has done.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct JobSummary {
+    pub input_files: u64,
+    pub input_bytes: u64,
+    pub output_rows: u64,
+    pub output_bytes: u64,
+    pub bad_rows: u64,
+    pub steps: Vec<StepSummary>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StepSummary {
+    pub id: StepId,
+    pub name: Option<String>,
+    pub tasks: usize,
+    pub elapsed: Duration,
+    pub tally: Tally,
 }
 
 /// The folders of the files that a job keeps pinned, where no one else sees them.

@@ -2,6 +2,7 @@
 
 mod block;
 mod change;
+mod history;
 mod ids;
 mod job;
 pub mod limits;
@@ -13,6 +14,7 @@ mod tenant;
 
 pub use block::*;
 pub use change::*;
+pub use history::*;
 pub use ids::*;
 pub use job::*;
 pub use member::*;

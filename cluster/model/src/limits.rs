@@ -16,6 +16,7 @@ pub const AUDIT_ENTRIES: usize = 10_000;
 pub const AUDIT_BYTES: usize = 1000;
 /// What one job may log. The rest is dropped.
 pub const JOB_LOG_BYTES: usize = 4 << 20;
+pub const ATTEMPTS_IN_HISTORY: usize = 200_000;
 /// A job's settings and the names of its inputs.
 pub const JOB_REQUEST_BYTES: u64 = 128 << 20;
 

@@ -3,150 +3,162 @@
 //! The scheduler touches no socket, file or clock: [`Event`]s go in and [`Command`]s come out.
 //! It knows tasks only by number, and keeps a few words for each.
 
+mod fairness;
+mod messages;
+mod nodes;
+mod placing;
+mod queue;
 #[cfg(test)]
 mod tests;
 mod work;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
-use crate::work::Work;
+use mr_model::{NodeId, TenantId};
 
-/// How often a task may fail before its work does.
-pub const MAX_ATTEMPTS: u8 = 4;
+pub use crate::messages::*;
+use crate::{fairness::Tenant, nodes::Nodes, work::Work};
+
+/// Since any fixed moment.
+pub type Time = Duration;
+
+/// How often to send [`Event::Tick`] while there is work.
+pub const TICK: Duration = Duration::from_millis(50);
 /// How often reruns of maps may differ from the run before.
 pub const MAX_MISMATCHES: u8 = 3;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(pub u64);
-
-/// Some maps, and the reducers that read them. Work with a lower id goes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct WorkId(pub u64);
-
-/// Attempts are numbered in the order they start.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AttemptId(pub u64);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TaskId {
-    pub work: WorkId,
-    /// Maps come first, then reducers.
-    pub index: usize,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Event {
-    NodeJoined {
-        node: NodeId,
-        slots: usize,
-    },
-    Submitted {
-        work: WorkId,
-        maps: usize,
-        reducers: usize,
-    },
-    /// Every attempt that was started ends exactly once, one that was stopped included.
-    Ended {
-        attempt: AttemptId,
-        ending: Ending,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
-    /// With a digest of what a map left for the reducers.
-    Succeeded {
-        digest: u64,
-    },
-    Failed {
-        may_retry: bool,
-    },
-    /// A reducer could not read this map's output.
-    LostInput {
-        map: usize,
-    },
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Command {
-    Start {
-        attempt: AttemptId,
-        task: TaskId,
-        node: NodeId,
-    },
-    Stop(AttemptId),
-    /// The attempt that just ended gives the task's result, in place of any earlier one.
-    Accept(TaskId),
-    /// Every task has a result, and they agree with each other.
-    Finish(WorkId),
-    /// The attempt that just ended was the last straw.
-    Fail(WorkId, Reason),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reason {
-    /// Another attempt would fail the same way.
-    Fatal,
-    OutOfAttempts,
-    /// Maps keep giving other output when they are run again.
-    NotRepeatable,
-}
-
 #[derive(Debug, Default)]
 pub struct Scheduler {
-    /// Each free slot, as its node and its number there.
-    free: BTreeSet<(usize, NodeId)>,
+    now: Time,
+    nodes: Nodes,
+    shares: HashMap<TenantId, Share>,
+    /// Those that have work, or have just had.
+    tenants: BTreeMap<TenantId, Tenant>,
     works: BTreeMap<WorkId, Work>,
-    running: BTreeMap<AttemptId, (TaskId, (usize, NodeId))>,
+    running: BTreeMap<AttemptId, Attempt>,
     next_attempt: u64,
+    commands: Vec<Command>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Attempt {
+    task: TaskId,
+    tenant: TenantId,
+    node: NodeId,
+    memory: u64,
+    started: Time,
+    /// It keeps its slot until it ends, but whatever it says then is ignored.
+    is_stopped: bool,
 }
 
 impl Scheduler {
-    pub fn handle(&mut self, event: Event) -> Vec<Command> {
-        let mut commands = Vec::new();
+    pub fn handle(&mut self, event: Event, now: Time) -> Vec<Command> {
+        self.advance(now);
+        let is_tick = matches!(event, Event::Tick);
         match event {
-            Event::NodeJoined { node, slots } => {
-                self.free.extend((0..slots).map(|slot| (slot, node)))
+            Event::NodeUp(node, capacity) => self.nodes.set(node, capacity),
+            Event::NodeDown(node) => self.lose(node),
+            Event::SetShare(tenant, share) => {
+                self.shares.insert(tenant, share);
+                self.tenants.entry(tenant).and_modify(|active| active.share = share);
             }
-            Event::Submitted { work, maps: 0, reducers: 0 } => commands.push(Command::Finish(work)),
-            Event::Submitted { work, maps, reducers } => {
-                self.works.insert(work, Work::new(work, maps, reducers));
+            Event::Submitted(id, demand) if demand.places.is_empty() => {
+                self.commands.push(Command::Finish(id));
             }
-            Event::Ended { attempt, ending } => self.end(attempt, ending, &mut commands),
+            Event::Submitted(id, demand) => {
+                self.activate(demand.tenant).works.push(id);
+                self.works.insert(id, Work::new(demand, &self.nodes));
+            }
+            Event::Withdrawn(id) => self.close(id),
+            Event::Ended(attempt, ending) => self.end(attempt, ending),
+            Event::Tick => {}
         }
-        self.fill_slots(&mut commands);
-        commands
+        self.fill_slots();
+        if is_tick {
+            self.preempt();
+            self.back_up_stragglers();
+        }
+        std::mem::take(&mut self.commands)
     }
 
-    fn end(&mut self, attempt: AttemptId, ending: Ending, commands: &mut Vec<Command>) {
-        let Some((task, slot)) = self.running.remove(&attempt) else { return };
-        self.free.insert(slot);
-        let Some(work) = self.works.get_mut(&task.work) else { return };
-        match work.end(task.index, attempt, ending, AttemptId(self.next_attempt), commands) {
-            Ok(()) if !work.is_finished() => return,
-            Ok(()) => commands.push(Command::Finish(task.work)),
+    /// Whether ticks can be left out.
+    pub fn is_idle(&self) -> bool {
+        self.tenants.is_empty()
+    }
+
+    /// Whether what this attempt says in the end will be ignored.
+    pub fn is_stopped(&self, attempt: AttemptId) -> bool {
+        self.running.get(&attempt).is_some_and(|attempt| attempt.is_stopped)
+    }
+
+    /// The nodes that take tasks, each as often as it has slots: all first slots, then all second.
+    pub fn slots(&self) -> Vec<NodeId> {
+        self.nodes.slots()
+    }
+
+    fn end(&mut self, id: AttemptId, ending: Ending) {
+        let Some(attempt) = self.running.remove(&id) else { return };
+        self.nodes.release(attempt.node, attempt.memory);
+        let tenant = self.tenants.get_mut(&attempt.tenant).expect("it has a running attempt");
+        tenant.release(attempt.memory, self.now);
+        let Some(work) = self.works.get_mut(&attempt.task.work).filter(|_| !attempt.is_stopped)
+        else {
+            return;
+        };
+        tenant.judge(attempt.node, ending, self.now);
+        let next = AttemptId(self.next_attempt);
+        let verdict = work.end(id, &attempt, ending, next, &self.nodes, self.now);
+        let is_finished = work.is_finished();
+        match verdict {
+            Ok(void) => {
+                void.into_iter().for_each(|attempt| self.stop(attempt));
+                if let Ending::Succeeded { .. } = ending {
+                    self.commands.push(Command::Accept(attempt.task));
+                }
+                if is_finished {
+                    self.close(attempt.task.work);
+                    self.commands.push(Command::Finish(attempt.task.work));
+                }
+            }
             Err(reason) => {
-                commands.extend(work.attempts().map(Command::Stop));
-                commands.push(Command::Fail(task.work, reason));
+                self.close(attempt.task.work);
+                self.commands.push(Command::Fail(attempt.task.work, reason));
             }
         }
-        self.works.remove(&task.work);
     }
 
-    /// Takes every node's first slot before any node's second, which spreads the load.
-    fn fill_slots(&mut self, commands: &mut Vec<Command>) {
-        for (&id, work) in &mut self.works {
-            while let Some(&slot) = self.free.first() {
-                let attempt = AttemptId(self.next_attempt);
-                let Some(index) = work.start_next(attempt) else { break };
-                let task = TaskId { work: id, index };
-                self.next_attempt += 1;
-                self.free.remove(&slot);
-                self.running.insert(attempt, (task, slot));
-                commands.push(Command::Start { attempt, task, node: slot.1 });
-            }
-            if self.free.is_empty() {
-                return;
+    /// What ran there runs again, and so do the maps whose output is there, at no charge.
+    fn lose(&mut self, node: NodeId) {
+        self.nodes.remove(node);
+        self.stop_all(|attempt| attempt.node == node);
+        self.works.values_mut().for_each(|work| work.lose_outputs_on(node, &self.nodes));
+    }
+
+    fn close(&mut self, id: WorkId) {
+        let Some(work) = self.works.remove(&id) else { return };
+        let tenant = self.tenants.get_mut(&work.tenant).expect("it has work");
+        tenant.works.retain(|other| *other != id);
+        tenant.active_at = self.now;
+        if work.running > 0 {
+            self.stop_all(|attempt| attempt.task.work == id);
+        }
+    }
+
+    fn stop_all(&mut self, which: impl Fn(&Attempt) -> bool) {
+        let doomed: Vec<_> =
+            self.running.iter().filter(|(_, attempt)| which(attempt)).map(|(id, _)| *id).collect();
+        doomed.into_iter().for_each(|id| self.stop(id));
+    }
+
+    fn stop(&mut self, id: AttemptId) {
+        let attempt = self.running.get_mut(&id).expect("only what runs is stopped");
+        if !std::mem::replace(&mut attempt.is_stopped, true) {
+            self.commands.push(Command::Stop(id));
+            if let Some(work) = self.works.get_mut(&attempt.task.work) {
+                work.withdraw(attempt.task.index, id, &self.nodes);
             }
         }
     }

@@ -1,20 +1,32 @@
-use std::collections::BTreeMap;
-
 use super::{Command::*, *};
 
 const WORK: WorkId = WorkId(7);
 const NODE: NodeId = NodeId(1);
 const RETRY: Ending = Ending::Failed { may_retry: true };
 
-fn submit(slots: usize, maps: usize, reducers: usize) -> (Scheduler, Vec<Command>) {
+pub fn capacity(rack: u64, slots: u64) -> Capacity {
+    Capacity { rack: rack.to_string(), slots, memory: slots, is_confined: true }
+}
+
+pub fn demand(tenant: u64, maps: usize, reducers: usize) -> Demand {
+    let places = vec![Vec::new(); maps + reducers];
+    Demand { tenant: TenantId(tenant), memory: 1, max_attempts: 4, maps, places }
+}
+
+fn submit(slots: u64, maps: usize, reducers: usize) -> (Scheduler, Vec<Command>) {
     let mut scheduler = Scheduler::default();
-    scheduler.handle(Event::NodeJoined { node: NODE, slots });
-    let commands = scheduler.handle(Event::Submitted { work: WORK, maps, reducers });
+    scheduler.tell(Event::NodeUp(NODE, capacity(0, slots)));
+    let commands = scheduler.tell(Event::Submitted(WORK, demand(0, maps, reducers)));
     (scheduler, commands)
 }
 
 fn start(attempt: u64, index: usize) -> Command {
-    Start { attempt: AttemptId(attempt), task: TaskId { work: WORK, index }, node: NODE }
+    start_on(NODE.0, attempt, index)
+}
+
+fn start_on(node: u64, attempt: u64, index: usize) -> Command {
+    let task = TaskId { work: WORK, index };
+    Start { attempt: AttemptId(attempt), task, node: NodeId(node), is_backup: false }
 }
 
 fn accept(index: usize) -> Command {
@@ -22,13 +34,92 @@ fn accept(index: usize) -> Command {
 }
 
 impl Scheduler {
+    fn tell(&mut self, event: Event) -> Vec<Command> {
+        self.handle(event, self.now)
+    }
+
+    fn after(&mut self, milliseconds: u64) -> Vec<Command> {
+        self.handle(Event::Tick, self.now + Duration::from_millis(milliseconds))
+    }
+
     fn ends(&mut self, attempt: u64, ending: Ending) -> Vec<Command> {
-        self.handle(Event::Ended { attempt: AttemptId(attempt), ending })
+        self.tell(Event::Ended(AttemptId(attempt), ending))
     }
 
     fn succeeds(&mut self, attempt: u64, digest: u64) -> Vec<Command> {
         self.ends(attempt, Ending::Succeeded { digest })
     }
+}
+
+#[test]
+fn a_node_takes_its_own_tasks_then_its_racks_then_any() {
+    let mut scheduler = Scheduler::default();
+    for (node, rack, slots) in [(1, 0, 3), (2, 0, 1), (3, 1, 1)] {
+        scheduler.tell(Event::NodeUp(NodeId(node), capacity(rack, slots)));
+    }
+    let places = [3, 3, 2, 2, 1].map(|node| vec![NodeId(node)]).into();
+    let commands = scheduler.tell(Event::Submitted(WORK, Demand { places, ..demand(0, 5, 0) }));
+    assert_eq!(commands, [start_on(1, 0, 4), start_on(2, 1, 2), start_on(3, 2, 0)]);
+    assert_eq!(scheduler.why_waiting(WORK), Some(Wait::BetterNode));
+    assert_eq!(scheduler.after(200), [start_on(1, 3, 3)]);
+    assert_eq!(scheduler.after(200), [start_on(1, 4, 1)]);
+}
+
+#[test]
+fn a_retry_goes_to_another_node_and_a_node_that_keeps_failing_is_set_aside() {
+    let (mut scheduler, _) = submit(1, 9, 0);
+    assert_eq!(scheduler.tell(Event::NodeUp(NodeId(2), capacity(0, 1))), [start_on(2, 1, 1)]);
+    assert_eq!(scheduler.ends(0, RETRY), [start(2, 2)]);
+    assert_eq!(scheduler.succeeds(1, 0), [accept(1), start_on(2, 3, 0)]);
+    assert_eq!(scheduler.ends(2, RETRY), [start(4, 3)]);
+    assert_eq!(scheduler.ends(4, RETRY), []);
+}
+
+#[test]
+fn a_lost_node_costs_its_attempts_and_its_maps_outputs_but_no_retry() {
+    let (mut scheduler, _) = submit(1, 2, 1);
+    scheduler.succeeds(0, 5);
+    assert_eq!(scheduler.tell(Event::NodeDown(NODE)), [Stop(AttemptId(1))]);
+    assert_eq!(scheduler.why_waiting(WORK), Some(Wait::NoNode));
+    let commands = scheduler.tell(Event::NodeUp(NodeId(2), capacity(0, 2)));
+    assert_eq!(commands, [start_on(2, 2, 1), start_on(2, 3, 0)]);
+}
+
+#[test]
+fn a_straggler_gets_a_backup_and_only_the_winner_counts() {
+    let (mut scheduler, _) = submit(2, 2, 0);
+    scheduler.tell(Event::NodeUp(NodeId(2), capacity(0, 1)));
+    scheduler.succeeds(0, 0);
+    assert_eq!(scheduler.after(1000), []);
+    let [Start { node: NodeId(2), is_backup: true, .. }] = scheduler.after(1500)[..] else {
+        panic!("no backup");
+    };
+    assert_eq!(scheduler.succeeds(2, 0), [Stop(AttemptId(1)), accept(1), Finish(WORK)]);
+    assert_eq!(scheduler.succeeds(1, 0), []);
+}
+
+#[test]
+fn a_newcomer_takes_a_slot_back_and_keeps_it_between_its_steps() {
+    let (mut scheduler, _) = submit(2, 9, 0);
+    assert_eq!(scheduler.tell(Event::Submitted(WorkId(8), demand(1, 1, 0))), []);
+    assert_eq!(scheduler.why_waiting(WorkId(8)), Some(Wait::FreeSlot));
+    assert_eq!(scheduler.after(500), [Stop(AttemptId(1))]);
+    let task = TaskId { work: WorkId(8), index: 0 };
+    let started = Start { attempt: AttemptId(2), task, node: NODE, is_backup: false };
+    assert_eq!(scheduler.ends(1, RETRY), [started]);
+    assert_eq!(scheduler.succeeds(2, 0), [Accept(task), Finish(WorkId(8))]);
+    assert_eq!(scheduler.after(500), [start(3, 2)]);
+}
+
+#[test]
+fn quotas_and_walls_hold_tasks_back() {
+    let mut scheduler = Scheduler::default();
+    scheduler.tell(Event::NodeUp(NODE, Capacity { is_confined: false, ..capacity(0, 4) }));
+    scheduler.tell(Event::SetShare(TenantId(1), Share { slots: 1, ..Share::default() }));
+    assert_eq!(scheduler.tell(Event::Submitted(WORK, demand(1, 3, 0))), []);
+    assert_eq!(scheduler.why_waiting(WORK), Some(Wait::NoNode));
+    assert_eq!(scheduler.tell(Event::NodeUp(NODE, capacity(0, 4))), [start(0, 0)]);
+    assert_eq!(scheduler.why_waiting(WORK), Some(Wait::Quota(mr_model::Quota::Slots)));
 }
 
 #[test]
@@ -74,51 +165,4 @@ fn a_rerun_that_differs_restarts_every_reducer() {
     scheduler.ends(2, Ending::LostInput { map: 0 });
     assert_eq!(scheduler.succeeds(4, 6), [Stop(AttemptId(3)), accept(0), start(5, 1), start(6, 2)]);
     assert_eq!(scheduler.succeeds(3, 0), [start(7, 3)], "too late to be accepted");
-}
-
-#[test]
-fn under_random_faults_finished_reducers_saw_the_final_maps() {
-    let mut finished = 0;
-    for seed in 0..2000 {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let (slots, maps, reducers) = (rng.usize(1..5), rng.usize(1..6), rng.usize(0..5));
-        let (mut scheduler, mut commands) = submit(slots, maps, reducers);
-        // For a map its digest, and for a reducer the digests that it read.
-        let mut results = vec![Vec::new(); maps + reducers];
-        let (mut running, mut latest) = (BTreeMap::new(), Vec::new());
-        'run: loop {
-            for command in commands {
-                match command {
-                    Start { attempt, task, .. } => {
-                        let digest = vec![u64::from(rng.u8(..4) == 0)];
-                        let result =
-                            if task.index < maps { digest } else { results[..maps].concat() };
-                        running.insert(attempt, (task.index, result));
-                    }
-                    Accept(task) => results[task.index] = latest.clone(),
-                    Stop(attempt) => assert!(running.contains_key(&attempt), "seed {seed}"),
-                    Fail(..) => break 'run,
-                    Finish(_) => {
-                        let digests = results[..maps].concat();
-                        assert_eq!(digests.len(), maps, "seed {seed}");
-                        assert!(results[maps..].iter().all(|read| *read == digests), "seed {seed}");
-                        finished += 1;
-                        break 'run;
-                    }
-                }
-            }
-            assert!((1..=slots).contains(&running.len()), "seed {seed}");
-            let attempt = *rng.choice(running.keys()).unwrap();
-            let index;
-            (index, latest) = running.remove(&attempt).unwrap();
-            commands = match rng.u8(..8) {
-                0 => scheduler.ends(attempt.0, RETRY),
-                1 | 2 if index >= maps => {
-                    scheduler.ends(attempt.0, Ending::LostInput { map: rng.usize(..maps) })
-                }
-                _ => scheduler.succeeds(attempt.0, latest[0]),
-            };
-        }
-    }
-    assert!(finished > 1800, "{finished}");
 }

@@ -8,11 +8,12 @@ use std::{
     fs::File,
     io::{self, IoSlice, IoSliceMut, Read, Write},
     mem::MaybeUninit,
+    ops::Range,
     os::{fd::AsFd, unix::net::UnixStream},
     time::Duration,
 };
 
-use mr_plan::{FileId, Report, Result};
+use mr_plan::{FileId, Report, Result, Window};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
@@ -24,12 +25,10 @@ pub const HEARTBEAT: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum FromWorker {
-    /// The first message. Only a worker with the same `compiler` can load this one's code.
-    Hello {
-        compiler: String,
-    },
-    /// Answered with a [`Granted`].
-    Open(FileId),
+    /// The first message.
+    Hello(Hello),
+    /// Asks for these bytes of a file. Answered with a [`Granted`].
+    Open(FileId, Range<u64>),
     /// Answered with a [`Granted`].
     Create(Purpose),
     /// The task is getting somewhere, and has read this much input in all.
@@ -40,8 +39,16 @@ pub enum FromWorker {
     Done(Result<Report>),
 }
 
-/// On success the file's descriptor travels with it.
-pub type Granted = Result<FileId>;
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Hello {
+    /// Only a worker with the same one can load this one's code.
+    pub compiler: String,
+    /// It has shut itself in.
+    pub is_confined: bool,
+}
+
+/// On success a descriptor travels with it.
+pub type Granted = Result<(FileId, Window)>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Purpose {

@@ -35,6 +35,8 @@ pub enum Cause {
     System,
     /// A map's output is missing or damaged.
     Lost(FileId),
+    /// A node that the task ran on, or needed, does not answer.
+    Unreachable,
 }
 
 impl Failure {

@@ -23,6 +23,15 @@ pub struct Split {
     pub end: u64,
 }
 
+/// The bytes of a file that one descriptor gives. A file in a cluster is read through many.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Window {
+    pub start: u64,
+    pub end: u64,
+    /// Where in the file the descriptor's first byte is.
+    pub origin: u64,
+}
+
 /// Where a row came from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
@@ -59,6 +68,10 @@ impl FileRef {
     pub fn whole(&self) -> Split {
         Split { file: self.clone(), start: 0, end: self.len }
     }
+}
+
+impl Window {
+    pub const WHOLE: Self = Self { start: 0, end: u64::MAX, origin: 0 };
 }
 
 impl Split {

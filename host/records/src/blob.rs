@@ -4,19 +4,28 @@ use std::{
     ops::Range,
     os::unix::fs::FileExt,
     sync::{
-        Arc,
+        Arc, Mutex,
         atomic::{AtomicU64, Ordering},
     },
 };
 
-use mr_plan::{Failure, FileRef, Place, Result};
+use mr_plan::{Failure, FileRef, Place, Result, Window};
 
 /// An open immutable file. It ends where it ended when the job began.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Blob {
     pub file: FileRef,
-    handle: Arc<File>,
+    windows: Arc<Windows>,
     bytes_read: Arc<AtomicU64>,
+}
+
+/// Gives a descriptor for at least the first of these bytes.
+pub type OpenWindow = Box<dyn Fn(Range<u64>) -> Result<(File, Window)> + Send + Sync>;
+
+struct Windows {
+    open: OpenWindow,
+    /// The latest few, since a reader may go back and forth between columns.
+    recent: Mutex<Vec<(File, Window)>>,
 }
 
 /// A range of a [`Blob`] as a stream.
@@ -27,7 +36,12 @@ struct Section {
 
 impl Blob {
     pub fn new(file: FileRef, handle: File) -> Self {
-        Self { file, handle: Arc::new(handle), bytes_read: Arc::default() }
+        Self::windowed(file, Box::new(move |_| Ok((handle.try_clone()?, Window::WHOLE))))
+    }
+
+    pub fn windowed(file: FileRef, open: OpenWindow) -> Self {
+        let windows = Arc::new(Windows { open, recent: Mutex::default() });
+        Self { file, windows, bytes_read: Arc::default() }
     }
 
     /// Adds every byte read from now on to `meter`, for progress.
@@ -38,7 +52,7 @@ impl Blob {
     /// Fills `buffer`, or as much of it as the file has from `offset` on. Returns that length.
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
         let length = self.file.len.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        self.handle.read_exact_at(&mut buffer[..length], offset).map_err(|error| {
+        self.windows.fill(&mut buffer[..length], offset).map_err(|error| {
             let failure = match error.kind() {
                 io::ErrorKind::UnexpectedEof => Failure::job("it shrank while the job ran"),
                 _ => error.into(),
@@ -58,6 +72,26 @@ impl Blob {
 
     pub fn section(&self, range: Range<u64>) -> impl Read + Send + use<> {
         Section { blob: self.clone(), range }
+    }
+}
+
+impl Windows {
+    fn fill(&self, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+        const KEPT: usize = 16;
+        let mut recent = self.recent.lock().expect("a panic ends the process");
+        while !buffer.is_empty() {
+            let shows = |(_, window): &(File, Window)| (window.start..window.end).contains(&offset);
+            if !recent.iter().any(shows) {
+                recent.truncate(KEPT - 1);
+                recent.insert(0, (self.open)(offset..offset + buffer.len() as u64)?);
+            }
+            let (file, window) = recent.iter().find(|open| shows(open)).ok_or(io::ErrorKind::UnexpectedEof)?;
+            let length = (window.end - offset).min(buffer.len() as u64);
+            let (part, rest) = buffer.split_at_mut(length as usize);
+            file.read_exact_at(part, offset - window.origin)?;
+            (buffer, offset) = (rest, offset + length);
+        }
+        Ok(())
     }
 }
 

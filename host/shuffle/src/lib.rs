@@ -29,6 +29,7 @@ mod tests;
 
 pub use combine::{CombinePass, Combiner};
 pub use grouper::Grouper;
+pub use map_file::ranges_of;
 pub use map_side::MapSide;
 pub use reduce_side::{OpenMap, reduce_side};
 pub use sample::Sampler;

@@ -2,7 +2,7 @@
 //!
 //! A reducer finds its segments with two small reads, so no one has to hold every index.
 
-use std::{fs::File, os::unix::fs::FileExt};
+use std::{fs::File, ops::Range, os::unix::fs::FileExt};
 
 use mr_plan::{Digest, Result, ShufflePlan};
 
@@ -67,13 +67,7 @@ impl MapFileWriter {
 
 /// One reducer's entries in a map's file of `length` bytes.
 pub fn read_index(file: &File, length: u64, reducer: u32, reducers: u32) -> Result<Vec<Entry>> {
-    let mut pointer = [0; Segment::BYTES];
-    let from_end = u64::from(reducers - reducer) * Segment::BYTES as u64;
-    file.read_exact_at(&mut pointer, length - from_end).map_err(|_| damaged())?;
-    let index = Segment::from_bytes(pointer);
-    if index.end() > length {
-        return Err(damaged());
-    }
+    let (_, index) = find_index(file, length, reducer, reducers)?;
     let mut bytes = Vec::new();
     index.read(file, &mut bytes)?;
     let entry = |bytes: &[u8; ENTRY_BYTES]| {
@@ -82,4 +76,23 @@ pub fn read_index(file: &File, length: u64, reducer: u32, reducers: u32) -> Resu
         Entry { partition: number(0), records: number(1), segment: Segment::from_bytes(*segment) }
     };
     Ok(bytes.as_chunks().0.iter().map(entry).collect())
+}
+
+/// All that one reducer reads of a map's file, in order.
+pub fn ranges_of(file: &File, length: u64, reducer: u32, reducers: u32) -> Result<Vec<Range<u64>>> {
+    let (pointer, index) = find_index(file, length, reducer, reducers)?;
+    let entries = read_index(file, length, reducer, reducers)?;
+    let segments = entries.iter().map(|entry| entry.segment).chain([index]);
+    let ranges = segments.map(|segment| segment.end() - segment.bytes() as u64..segment.end());
+    Ok(ranges.chain(std::iter::once(pointer..pointer + Segment::BYTES as u64)).collect())
+}
+
+/// Where the directory points to a reducer's index, and that index.
+fn find_index(file: &File, length: u64, reducer: u32, reducers: u32) -> Result<(u64, Segment)> {
+    let mut pointer = [0; Segment::BYTES];
+    let from_end = u64::from(reducers.saturating_sub(reducer)) * Segment::BYTES as u64;
+    let at = length.checked_sub(from_end).ok_or_else(damaged)?;
+    file.read_exact_at(&mut pointer, at).map_err(|_| damaged())?;
+    let index = Segment::from_bytes(pointer);
+    if index.end() > length { Err(damaged()) } else { Ok((at, index)) }
 }

@@ -8,8 +8,8 @@ use std::{
     thread,
 };
 
-use mr_channel::{FromWorker, Granted, HEARTBEAT, Purpose};
-use mr_plan::{Failure, FileId, FileRef, Report, Result, limits};
+use mr_channel::{FromWorker, Granted, HEARTBEAT, Hello, Purpose};
+use mr_plan::{Failure, FileId, FileRef, Report, Result, Window, limits};
 use mr_records::Blob;
 use mr_shuffle::NewScratch;
 
@@ -37,7 +37,7 @@ impl Node {
     /// Says hello and starts the heartbeat, which also ends a busy worker whose node was killed.
     pub fn start(self: &Arc<Self>, compiler: String) {
         let (node, parent) = (self.clone(), parent_id());
-        self.link().send(&FromWorker::Hello { compiler });
+        self.link().send(&FromWorker::Hello(Hello { compiler, is_confined: false }));
         thread::spawn(move || {
             while parent_id() == parent {
                 thread::sleep(HEARTBEAT);
@@ -61,16 +61,21 @@ impl Node {
         link.send(&FromWorker::Done(result));
     }
 
+    /// For code and for maps' outputs, which come whole.
     pub fn open(&self, file: &FileRef) -> Result<File> {
-        Ok(self.request(&FromWorker::Open(file.id))?.1)
+        Ok(self.request(&FromWorker::Open(file.id, 0..file.len))?.1)
     }
 
-    pub fn blob(&self, file: &FileRef) -> Result<Blob> {
-        Ok(Blob::new(file.clone(), self.open(file)?))
+    pub fn blob(self: &Arc<Self>, file: &FileRef) -> Result<Blob> {
+        let (node, id) = (self.clone(), file.id);
+        let open = move |wanted| {
+            node.request(&FromWorker::Open(id, wanted)).map(|(_, handle, window)| (handle, window))
+        };
+        Ok(Blob::windowed(file.clone(), Box::new(open)))
     }
 
     pub fn create(&self, purpose: Purpose) -> Result<(FileId, File)> {
-        self.request(&FromWorker::Create(purpose))
+        self.request(&FromWorker::Create(purpose)).map(|(id, file, _)| (id, file))
     }
 
     pub fn scratch(self: &Arc<Self>) -> NewScratch {
@@ -88,12 +93,13 @@ impl Node {
         }
     }
 
-    fn request(&self, request: &FromWorker) -> Result<(FileId, File)> {
+    fn request(&self, request: &FromWorker) -> Result<(FileId, File, Window)> {
         let link = self.link();
         link.send(request);
         let (granted, file): (Granted, _) =
             mr_channel::receive(&link.socket).map_err(Failure::system)?;
-        Ok((granted?, file.ok_or_else(|| Failure::system("the worker has too many open files"))?))
+        let (id, window) = granted?;
+        Ok((id, file.ok_or_else(|| Failure::system("the worker has too many open files"))?, window))
     }
 
     fn link(&self) -> MutexGuard<'_, Link> {

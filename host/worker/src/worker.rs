@@ -1,6 +1,6 @@
 //! Does each kind of task.
 
-use std::{io::Write, sync::Arc};
+use std::{io::{Read, Seek, Write}, sync::Arc};
 
 use mr_channel::Purpose;
 use mr_plan::{
@@ -74,7 +74,9 @@ impl Worker {
         if let Some((_, code)) = self.latest.as_ref().filter(|(id, _)| *id == file.id) {
             return Ok(code.clone());
         }
-        let bytes = self.node.blob(file)?.read_vec(0, usize::MAX)?;
+        // Each node compiles for itself, so only this one knows the code's length.
+        let (handle, mut bytes) = (self.node.open(file)?, Vec::new());
+        (&handle).rewind().and_then(|()| (&handle).read_to_end(&mut bytes))?;
         // SAFETY: a job's code is the result of a `Compile` task, straight from a worker or from
         // the node's private cache, where it is checked against its hash.
         let code = unsafe { self.compiler.load(&bytes) }?;

@@ -3,6 +3,7 @@
 use std::{
     fs::{self, File, Metadata},
     io::{self, Read},
+    ops::Range,
     path::{Path, PathBuf},
     sync::{
         RwLock,
@@ -12,17 +13,20 @@ use std::{
 };
 
 use dashmap::DashMap;
-use mr_channel::Purpose;
-use mr_plan::{Context, Failure, FileId, FileRef, Part, Result};
+use mr_model::Existing;
+use mr_plan::{Context, Failure, FileId, FileRef, Part, Result, Window, limits, show_size};
 
 use super::{
-    output::{Existing, Staging},
+    output::Staging,
     scratch::OwnFolder,
 };
+use crate::{result::name_parts, workers::{Purpose, Space, TaskFiles}};
 
 pub struct Files {
     entries: DashMap<FileId, Entry>,
     next_id: AtomicU64,
+    space: Space,
+    max_scratch: u64,
     /// `None` once closed. Closing waits for a commit, and nothing is created after it.
     folders: RwLock<Option<Folders>>,
 }
@@ -42,12 +46,12 @@ struct Entry {
 type Stamp = (u64, Option<SystemTime>);
 
 impl Files {
-    pub fn new(scratch_root: &Path) -> Result<Self> {
+    pub fn new(scratch_root: &Path, max_scratch: u64) -> Result<Self> {
         let scratch = OwnFolder::scratch(scratch_root)
             .context(|| format!("cannot use {} for scratch files", scratch_root.display()))
             .map_err(|failure| failure.hint("choose another folder with --scratch or MR_HOME"))?;
         let folders = RwLock::new(Some(Folders { staging: None, scratch }));
-        Ok(Self { entries: DashMap::new(), next_id: AtomicU64::new(0), folders })
+        Ok(Self { entries: DashMap::new(), next_id: AtomicU64::new(0), space: Space::default(), max_scratch, folders })
     }
 
     /// Adds a file of the user's.
@@ -61,48 +65,6 @@ impl Files {
     pub fn store(&self, stream: &mut impl Read, name: &str) -> Result<FileRef> {
         let (id, mut file) = self.create(Purpose::Scratch)?;
         Ok(FileRef { id, name: name.into(), len: io::copy(stream, &mut file)? })
-    }
-
-    pub fn create(&self, purpose: Purpose) -> Result<(FileId, File)> {
-        let folders = self.folders.read().expect("nothing panics while it holds the folders");
-        let folder = match folders.as_ref().ok_or_else(Failure::interrupted)? {
-            Folders { staging: Some(staging), .. } if purpose == Purpose::Part => staging.folder(),
-            Folders { scratch, .. } => &scratch.path,
-        };
-        let id = self.new_id();
-        let path = folder.join(id.0.to_string());
-        let file =
-            File::create_new(&path).context(|| format!("cannot create {}", path.display()))?;
-        self.entries.insert(id, Entry { path, stamp: None });
-        Ok((id, file))
-    }
-
-    pub fn open(&self, id: FileId) -> Result<File> {
-        let Entry { path, stamp } = self.entry(id)?;
-        File::open(&path).map_err(|error| match stamp {
-            Some(_) => unreadable(&path, &error),
-            None => Failure::system(format!("cannot open {}: {error}", path.display())),
-        })
-    }
-
-    pub fn check_unchanged(&self, id: FileId) -> Result<()> {
-        match self.entry(id) {
-            Ok(Entry { path, stamp: Some(before) })
-                if !fs::metadata(&path).is_ok_and(|now| stamp(&now) == before) =>
-            {
-                Err(Failure::job(format!("{} changed while the job ran", path.display()))
-                    .hint("run the job on a copy, or pipe the file to --input -"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    /// Deletes a file that a task wrote.
-    pub fn remove(&self, id: FileId) {
-        if let Some((_, entry)) = self.entries.remove_if(&id, |_, entry| entry.stamp.is_none()) {
-            // What cannot be removed now goes with its folder.
-            let _ = fs::remove_file(entry.path);
-        }
     }
 
     pub fn claim_output(&self, folder: &Path, existing: Existing) -> Result<()> {
@@ -119,9 +81,8 @@ impl Files {
     }
 
     pub fn commit(&self, parts: &[Part], extras: &[(&str, &[u8])]) -> Result<()> {
-        let parts = parts
-            .iter()
-            .map(|part| Ok((part, self.entry(part.file.id)?.path)))
+        let parts = (name_parts(parts).into_iter())
+            .map(|(name, part)| Ok((name, self.entry(part.file.id)?.path)))
             .collect::<Result<Vec<_>>>()?;
         let folders = self.folders.read().expect("nothing panics while it holds the folders");
         let staging = folders.as_ref().and_then(|folders| folders.staging.as_ref());
@@ -139,6 +100,66 @@ impl Files {
     fn entry(&self, id: FileId) -> Result<Entry> {
         let entry = self.entries.get(&id).map(|entry| entry.clone());
         entry.ok_or_else(|| Failure::system("a scratch file is gone"))
+    }
+}
+
+impl TaskFiles for Files {
+    fn create(&self, purpose: Purpose) -> Result<(FileId, File)> {
+        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let folder = match folders.as_ref().ok_or_else(Failure::interrupted)? {
+            Folders { staging: Some(staging), .. } if purpose == Purpose::Part => staging.folder(),
+            Folders { scratch, .. } => &scratch.path,
+        };
+        let id = self.new_id();
+        let path = folder.join(id.0.to_string());
+        let file =
+            File::create_new(&path).context(|| format!("cannot create {}", path.display()))?;
+        self.entries.insert(id, Entry { path, stamp: None });
+        Ok((id, file))
+    }
+
+    fn open(&self, id: FileId, _: Range<u64>) -> Result<(File, Window)> {
+        let Entry { path, stamp } = self.entry(id)?;
+        File::open(&path).map(|file| (file, Window::WHOLE)).map_err(|error| match stamp {
+            Some(_) => unreadable(&path, &error),
+            None => Failure::system(format!("cannot open {}: {error}", path.display())),
+        })
+    }
+
+    fn check_unchanged(&self, id: FileId) -> Result<()> {
+        match self.entry(id) {
+            Ok(Entry { path, stamp: Some(before) })
+                if !fs::metadata(&path).is_ok_and(|now| stamp(&now) == before) =>
+            {
+                Err(Failure::job(format!("{} changed while the job ran", path.display()))
+                    .hint("run the job on a copy, or pipe the file to --input -"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn remove(&self, id: FileId) {
+        if let Some((_, entry)) = self.entries.remove_if(&id, |_, entry| entry.stamp.is_none()) {
+            self.space.forget(id);
+            // What cannot be removed now goes with its folder.
+            let _ = fs::remove_file(entry.path);
+        }
+    }
+
+    fn measure(&self, id: FileId) -> Result<()> {
+        const KEEP_FREE: u64 = 512 << 20;
+        let Ok(Entry { path, .. }) = self.entry(id) else { return Ok(()) };
+        if self.space.measure(id, &path, KEEP_FREE)? > self.max_scratch {
+            let limit = show_size(self.max_scratch);
+            return Err(Failure::job(format!("the job needs more than {limit} of scratch space"))
+                .hint("look for a loop that does not end, or raise --max-scratch"));
+        }
+        Ok(())
+    }
+
+    fn fingerprint(&self, id: FileId) -> Result<blake3::Hash> {
+        let content = self.open(id, 0..0)?.0.take(limits::MODULE_BYTES + 1);
+        Ok(blake3::Hasher::new().update_reader(content)?.finalize())
     }
 }
 

@@ -9,10 +9,8 @@ use std::{
 
 use mr_plan::{Context, Failure, FileRef, Result};
 
-use super::{
-    files::{Files, unreadable},
-    output::SUCCESS,
-};
+use super::files::{Files, unreadable};
+use crate::result::{self, SUCCESS};
 
 #[derive(Debug, Default)]
 pub struct Found {
@@ -135,12 +133,12 @@ impl Found {
 }
 
 fn is_hidden(name: &OsStr) -> bool {
-    matches!(name.as_encoded_bytes(), [b'.' | b'_', ..])
+    result::is_hidden(name.as_encoded_bytes())
 }
 
 /// The subfolders of such a folder are named outputs, which hold other rows.
 fn has_main_output(folder: &Path) -> bool {
-    let is_part = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"part-");
+    let is_part = |entry: fs::DirEntry| result::is_part(entry.file_name().as_encoded_bytes());
     folder.join(SUCCESS).exists()
         && fs::read_dir(folder).is_ok_and(|entries| entries.flatten().any(is_part))
 }

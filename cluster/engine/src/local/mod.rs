@@ -3,13 +3,10 @@
 //! After kill -9 nothing is visible: the workers notice and exit, and the next run removes the
 //! scratch folder and any half-written result.
 
-mod cache;
 mod files;
 mod inputs;
 mod output;
-mod pool;
 mod scratch;
-mod session;
 
 use std::{
     fs::File,
@@ -17,97 +14,89 @@ use std::{
     sync::Arc,
 };
 
-use mr_plan::{Failure, FileRef, Part, Report, Result, Task};
-use mr_scheduler::NodeId;
+use futures_util::{FutureExt, future::BoxFuture};
+use mr_model::{Existing, NodeId};
+use mr_plan::{FileRef, Part, Report, Result, Task};
 
-use self::{cache::CompileCache, files::Files, pool::Pool, session::Session};
-pub use self::{inputs::Found, output::Existing};
-use crate::{Site, Watch};
+use self::files::Files;
+pub use self::{
+    inputs::Found,
+    output::Staging,
+    scratch::{OwnFolder, create_private},
+};
+use crate::{
+    Site, Watch,
+    workers::{TaskFiles, WorkerCommand, Workers},
+};
 
 pub struct LocalConfig {
-    /// The program and arguments that start a worker.
-    pub worker: (PathBuf, Vec<String>),
-    pub slots: usize,
+    pub worker: WorkerCommand,
+    pub slots: u64,
     pub scratch: PathBuf,
+    /// What tasks' files may take together.
+    pub max_scratch: u64,
     pub cache: PathBuf,
 }
 
-#[derive(Clone)]
-pub struct LocalSite(Arc<Inner>);
-
-struct Inner {
-    slots: usize,
-    pool: Pool,
-    files: Files,
-    cache: CompileCache,
+pub struct LocalSite {
+    slots: u64,
+    pub workers: Arc<Workers>,
+    files: Arc<Files>,
 }
 
 impl LocalSite {
-    pub fn new(LocalConfig { worker, slots, scratch, cache }: LocalConfig) -> Result<Self> {
-        let (pool, files, cache) =
-            (Pool::new(worker), Files::new(&scratch)?, CompileCache::new(cache));
-        Ok(Self(Arc::new(Inner { slots, pool, files, cache })))
+    pub fn new(LocalConfig { worker, slots, scratch, max_scratch, cache }: LocalConfig) -> Result<Self> {
+        let files = Arc::new(Files::new(&scratch, max_scratch)?);
+        Ok(Self { slots, workers: Workers::new(worker, cache), files })
     }
 
     /// The files of an input: a file, a folder, a pattern, or `-` for standard input.
     pub fn find(&self, path: &Path) -> Result<Found> {
-        inputs::find(&self.0.files, path)
+        inputs::find(&self.files, path)
     }
 
     /// One file, such as a module.
     pub fn file(&self, path: &Path) -> Result<FileRef> {
-        inputs::single(&self.0.files, path)
+        inputs::single(&self.files, path)
     }
 
     /// Claims the folder for the result. Call it once the job's inputs have been found.
     pub fn claim_output(&self, folder: &Path, existing: Existing) -> Result<()> {
-        self.0.files.claim_output(folder, existing)
+        self.files.claim_output(folder, existing)
     }
 
     /// Syncs the parts and these further files, and makes them appear as the claimed folder.
     pub fn commit(&self, parts: &[Part], extras: &[(&str, &[u8])]) -> Result<()> {
-        self.0.files.commit(parts, extras)
+        self.files.commit(parts, extras)
     }
 
     /// Opens a file that a task wrote.
     pub fn open(&self, file: &FileRef) -> Result<File> {
-        self.0.files.open(file.id)
+        Ok(self.files.open(file.id, 0..file.len)?.0)
     }
 
     /// Ends every worker and removes all that was not committed, whatever is still running.
     pub fn close(&self) {
-        self.0.pool.close();
-        self.0.files.close();
+        self.workers.close();
+        self.files.close();
+    }
+
+    /// For a task that gets its inputs elsewhere.
+    pub fn files(&self) -> Arc<dyn TaskFiles> {
+        self.files.clone()
     }
 }
 
 impl Site for LocalSite {
-    fn nodes(&self) -> Vec<(NodeId, usize)> {
-        vec![(NodeId(0), self.0.slots)]
+    fn slots(&self) -> u64 {
+        self.slots
     }
 
-    async fn run(&self, _: NodeId, task: Task, watch: Watch) -> Result<Report> {
-        let worker = self.0.pool.take()?;
-        let killer = worker.kill_on_drop();
-        let site = self.0.clone();
-        let talk = move || {
-            let mut session = Session::new(worker, &site.files, watch);
-            let result = match &task {
-                Task::Compile { module } => site.cache.compile(&mut session, &site.files, module),
-                task => session.run(task),
-            };
-            (session.finish(), result)
-        };
-        let (worker, result) = tokio::task::spawn_blocking(talk).await.map_err(Failure::system)?;
-        // A worker that has failed may be in any state.
-        if result.is_ok() {
-            killer.spare();
-            self.0.pool.put_back(worker);
-        }
-        result
+    fn run(&self, _: NodeId, task: Task, mut watch: Watch) -> BoxFuture<'_, Result<Report>> {
+        self.workers.run(task, self.files(), watch.timeout, move |sign| watch.take(sign)).boxed()
     }
 
-    fn free(&self, file: &FileRef) {
-        self.0.files.remove(file.id);
+    fn free(&self, files: &[FileRef]) {
+        files.iter().for_each(|file| self.files.remove(file.id));
     }
 }

@@ -1,28 +1,19 @@
 //! The result folder. It is built beside its place, synced, and then appears in one rename.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeSet,
     fs::{self, File},
     io,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
-use mr_plan::{Context, Failure, Part, Result};
+use mr_model::Existing;
+use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::scratch::{OwnFolder, STAGING_PREFIX};
-
-pub const SUCCESS: &str = "_SUCCESS";
-
-/// What to do about a result folder that is already there.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Existing {
-    Refuse,
-    Replace,
-    /// Replace the folders that the job writes to, and keep the others.
-    ReplaceWritten,
-}
+use crate::result::SUCCESS;
 
 pub struct Staging {
     folder: OwnFolder,
@@ -85,7 +76,8 @@ impl Staging {
         &self.folder.path
     }
 
-    pub fn commit(&self, parts: &[(&Part, PathBuf)], extras: &[(&str, &[u8])]) -> Result<()> {
+    /// Each part is its path in the result, and where it is now.
+    pub fn commit(&self, parts: &[(String, PathBuf)], extras: &[(&str, &[u8])]) -> Result<()> {
         let result = self.folder().join("result");
         let commit = || {
             let written = assemble(&result, parts, extras)?;
@@ -120,30 +112,21 @@ fn resolve(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Numbers the parts of each folder. Returns those folders, relative to `result`.
+/// Returns the folders that have parts, relative to `result`.
 fn assemble(
     result: &Path,
-    parts: &[(&Part, PathBuf)],
+    parts: &[(String, PathBuf)],
     extras: &[(&str, &[u8])],
 ) -> io::Result<BTreeSet<PathBuf>> {
-    let mut folders = BTreeMap::<PathBuf, Vec<_>>::new();
-    for entry @ (part, _) in parts {
-        folders.entry(part.folder.as_deref().unwrap_or_default().into()).or_default().push(entry);
-    }
+    let folder_of = |(name, _): &(String, _)| Path::new(name).parent().map(Path::to_owned);
+    let folders: BTreeSet<PathBuf> = parts.iter().filter_map(folder_of).collect();
     fs::create_dir(result)?;
-    for (folder, parts) in &folders {
-        let folder = result.join(folder);
-        fs::create_dir_all(&folder)?;
-        // All as wide as the last, so that names sort as numbers do.
-        let digits = (parts.len() - 1).to_string().len().max(5);
-        for (number, (part, path)) in parts.iter().enumerate() {
-            fs::rename(path, folder.join(format!("part-{number:0digits$}{}", part.extension)))?;
-        }
-    }
+    folders.iter().try_for_each(|folder| fs::create_dir_all(result.join(folder)))?;
+    parts.iter().try_for_each(|(name, path)| fs::rename(path, result.join(name)))?;
     for (name, content) in extras.iter().chain([&(SUCCESS, &[][..])]) {
         fs::write(result.join(name), content)?;
     }
-    Ok(folders.into_keys().collect())
+    Ok(folders)
 }
 
 /// Links the old files of folders that were not `written` into the new result, so that one
