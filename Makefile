@@ -20,7 +20,7 @@ SHELL_SOURCES := .ci/run $(wildcard scripts/*.sh)
 
 # Cargo already uses every core, and locks the target folder.
 .NOTPARALLEL:
-.PHONY: build host jobs demo test lint lint-rust lint-scripts bench compilers
+.PHONY: build host jobs demo test lint lint-rust lint-scripts bench toolchains compilers
 
 build: jobs host
 
@@ -36,7 +36,7 @@ jobs: compilers
 demo: build
 	@scripts/demo.sh "$$INPUT"
 
-test: build
+test: build toolchains
 	cargo test $(CARGO_FLAGS)
 	scripts/guest-cargo.sh test $(CARGO_FLAGS)
 
@@ -63,6 +63,9 @@ bench: build
 	@scripts/python-tools.sh $(dir $(BENCH_TOOLS)) bench/requirements.txt
 	@$(BENCH_TOOLS)/python -m bench \
 		$(addprefix --only=,$(ONLY)) $(addprefix --scale=,$(SCALE)) $(addprefix --repeat=,$(REPEAT))
+
+toolchains:
+	@scripts/toolchains.sh
 
 compilers:
 	@scripts/check-compilers.sh
