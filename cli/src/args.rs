@@ -18,16 +18,22 @@ pub enum Command {
     #[command(after_help = "Examples:
   mr submit wordcount.wasm --input book.txt
   mr submit grep.wasm --input 'logs/*.gz' --param pattern=ERROR --output errors
-  mr submit join.wasm --input left=users.tsv --input right=orders.tsv")]
+  mr submit join.wasm --input left=users.tsv --input right=orders.tsv
+  mr submit --map words.wasm --reduce sum.wasm --input book.txt")]
     Submit(SubmitArgs),
 
-    /// Show what a job does, and which inputs and parameters it takes
+    /// Show what a module is, which inputs and parameters it takes, and whether it can run
     #[command(after_help = "Example:\n  mr inspect grep.wasm")]
     Inspect(InspectArgs),
 
     /// Find out whether a job's result depends on splits, reducers or combiner runs
     #[command(after_help = "Example:\n  mr check wordcount.wasm --input sample.txt")]
     Check(CheckArgs),
+
+    /// Run one stage of a job from standard input to standard output, under Hadoop or Spark
+    #[command(after_help = "Example:
+  mr stream map wordcount.wasm < book.txt | sort | mr stream reduce wordcount.wasm")]
+    Stream(crate::stream::StreamArgs),
 
     #[command(hide = true)]
     Worker,
@@ -109,9 +115,8 @@ pub struct InspectArgs {
 
 #[derive(Args)]
 pub struct JobArgs {
-    /// The job
-    #[arg(value_name = "JOB.wasm")]
-    pub module: PathBuf,
+    #[command(flatten)]
+    pub program: crate::program::ProgramArgs,
 
     /// A file, a folder, a pattern, or - for standard input; repeat it for more
     #[arg(short, long, value_name = "[NAME=]PATH")]
@@ -137,7 +142,7 @@ pub struct JobArgs {
     #[arg(long, value_name = "[STEP.]NAME=VALUE", value_parser = pair)]
     pub set: Vec<(String, String)>,
 
-    /// lines, kv, table, csv, tsv, jsonl, parquet, pairs, files or ranges [default: the job's]
+    /// lines, kv, table, csv, tsv, jsonl, parquet, pairs, sequence, files or ranges [default: the job's]
     #[arg(long, help_heading = "Input")]
     pub format: Option<String>,
 
@@ -209,7 +214,7 @@ pub struct MachineArgs {
     pub local: bool,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("it needs a name, `=` and a value")?;
     Ok((name.into(), value.into()))
 }

@@ -1,26 +1,85 @@
 //! `mr inspect`
 
 use mr_engine::JobSpec;
-use mr_plan::{Description, InputUse, Parameter, Result};
+use mr_plan::{
+    Anatomy, Commands, Description, InputUse, ModulePurpose, Parameter, Result, Shape, show_size,
+};
 use serde_json::{Value, json};
 
-use crate::{
-    args::InspectArgs,
-    local::Local,
-    settings::bare_spec,
-    show,
-};
+use crate::{args::InspectArgs, local::Local, settings::bare_spec, show};
 
+const COMMAND_USE: &str = "Run it as --map, --combine or --reduce of `mr submit`.\n";
+
+/// What it is comes first, so that this is shown even if it cannot run.
 pub fn run(local: &Local, args: InspectArgs) -> Result<()> {
-    let spec =
+    let mut spec =
         JobSpec { params: args.param.into_iter().collect(), ..bare_spec(local, &args.module)? };
-    let description = local.wait(local.job(&spec, show::unwatched()).describe())?;
-    show::to_stdout(&match (&description, args.json) {
-        (Some(description), true) => show::json(&to_json(description)),
-        (None, true) => show::json(&json!({"about": null, "inputs": null, "parameters": null})),
-        (Some(description), false) => to_text(description),
-        (None, false) => "The job does not describe itself, and takes any parameter.\n".into(),
-    })
+    let anatomy = local.wait(local.job(&spec, show::unwatched()).inspect())?;
+    let is_command = anatomy.purpose == ModulePurpose::Command;
+    if is_command {
+        spec.shape = Shape::Commands(Commands::default());
+    }
+    let described = local.wait(local.job(&spec, show::unwatched()).describe());
+    show::to_stdout(&match &described {
+        _ if args.json => show::json(&report(&anatomy, &described)),
+        Ok(Some(description)) => format!("{}\n{}", to_text(description), build(&anatomy)),
+        Ok(None) if is_command => format!("{COMMAND_USE}\n{}", build(&anatomy)),
+        Ok(None) => format!(
+            "The job does not describe itself, and takes any parameter.\n\n{}",
+            build(&anatomy)
+        ),
+        Err(_) => build(&anatomy),
+    })?;
+    described.map(drop)
+}
+
+fn build(
+    Anatomy { purpose, is_component, producers, exports, imports, memory }: &Anatomy,
+) -> String {
+    let form = if *is_component { "a component" } else { "a core module" };
+    let purpose = match purpose {
+        ModulePurpose::Job => "a job",
+        ModulePurpose::Command => "a WASI command",
+        ModulePurpose::Other => "neither a job nor a command",
+    };
+    let facts = [
+        ("exports", exports.clone()),
+        ("imports", shorten_wasi(imports)),
+        ("memory", vec![format!("{} at the start", show_size(*memory))]),
+        ("made with", Vec::from_iter((!producers.is_empty()).then(|| producers.join(", ")))),
+    ];
+    let rows = facts.into_iter().flat_map(|(label, values)| {
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        labels.zip(values).map(|(label, value)| vec![label.into(), value])
+    });
+    format!("It is {purpose}, built as {form}:\n{}", show::table(rows))
+}
+
+/// A language's runtime imports dozens of WASI's interfaces, whether the job uses them or not.
+fn shorten_wasi(imports: &[String]) -> Vec<String> {
+    let (wasi, mut shown): (Vec<_>, Vec<_>) =
+        imports.iter().cloned().partition(|name| name.starts_with("wasi:"));
+    let mut packages: Vec<_> = wasi.iter().filter_map(|name| name.split('/').next()).collect();
+    packages.dedup();
+    shown.extend((!packages.is_empty()).then(|| packages.join(", ")));
+    shown
+}
+
+fn report(anatomy: &Anatomy, described: &Result<Option<Description>>) -> Value {
+    let mut report = match described {
+        Ok(Some(description)) => to_json(description),
+        _ => json!({"about": null, "inputs": null, "parameters": null}),
+    };
+    report["module"] = json!({
+        "kind": anatomy.purpose.to_string(),
+        "is_component": anatomy.is_component,
+        "exports": anatomy.exports,
+        "imports": anatomy.imports,
+        "memory": anatomy.memory,
+        "producers": anatomy.producers,
+        "problem": described.as_ref().err().map(ToString::to_string),
+    });
+    report
 }
 
 fn to_json(Description { about, parameters, inputs }: &Description) -> Value {

@@ -5,9 +5,11 @@ mod check;
 mod home;
 mod inspect;
 mod local;
+mod program;
 mod rejects;
 mod settings;
 mod show;
+mod stream;
 mod submit;
 
 use std::process::ExitCode;
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => {
             local::run(args.machine.clone(), |local| inspect::run(local, args))
         }
+        Command::Stream(args) => local::run(args.machine(), |local| stream::run(local, args)),
         Command::Worker => Ending::Returned(mr_worker::serve()),
     };
     match ending {

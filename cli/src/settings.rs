@@ -17,6 +17,7 @@ use crate::{args::JobArgs, local::Local, show};
 pub fn bare_spec(local: &Local, module: &Path) -> Result<JobSpec> {
     Ok(JobSpec {
         module: local.site.file(module)?,
+        shape: Default::default(),
         inputs: BTreeMap::new(),
         side_files: BTreeMap::new(),
         params: BTreeMap::new(),
@@ -38,10 +39,10 @@ pub fn job_spec(
 ) -> Result<JobSpec> {
     // Before any file is touched, since standard input may take long to end.
     let (overrides, params) = (overrides(args, more)?, unique("--param", &args.param)?);
-    let bare = bare_spec(local, &args.module)?;
-    let side = |(name, path): (String, String)| Ok((name, local.site.file(Path::new(&path))?));
+    let bare = bare_spec(local, args.program.module())?;
     Ok(JobSpec {
-        side_files: unique("--side", &args.side)?.into_iter().map(side).collect::<Result<_>>()?,
+        shape: args.program.shape(|path| local.site.file(path))?,
+        side_files: side_files(local, &args.side)?,
         inputs: inputs(local, &args.input)?,
         params,
         overrides,
@@ -49,6 +50,11 @@ pub fn job_spec(
         seed: args.seed,
         ..bare
     })
+}
+
+pub fn side_files(local: &Local, pairs: &[(String, String)]) -> Result<BTreeMap<String, FileRef>> {
+    let side = |(name, path): (String, String)| Ok((name, local.site.file(Path::new(&path))?));
+    unique("--side", pairs)?.into_iter().map(side).collect()
 }
 
 pub fn everywhere(setting: Setting, value: &str) -> Result<Override> {
@@ -78,7 +84,7 @@ fn overrides(args: &JobArgs, more: &[(Setting, &Option<String>)]) -> Result<Vec<
     given.chain(missing).map(|(setting, value)| everywhere(setting, value)).chain(set).collect()
 }
 
-fn unique(flag: &str, pairs: &[(String, String)]) -> Result<BTreeMap<String, String>> {
+pub fn unique(flag: &str, pairs: &[(String, String)]) -> Result<BTreeMap<String, String>> {
     let mut map = BTreeMap::new();
     for (name, value) in pairs {
         if map.insert(name.clone(), value.clone()).is_some() {

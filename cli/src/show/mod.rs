@@ -11,7 +11,7 @@ use std::{
 };
 
 use bstr::ByteSlice;
-use mr_plan::{Context, Failure, Result};
+use mr_plan::{Context, Failure, Result, limits, steers_terminal};
 
 pub use self::{
     explanation::explanation,
@@ -45,8 +45,17 @@ pub fn to_stderr(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
+/// JSON itself escapes only the ASCII control characters.
 pub fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string_pretty(value).expect("reports have only string keys") + "\n"
+    let mut shown = String::new();
+    for c in serde_json::to_string_pretty(value).expect("reports have only string keys").chars() {
+        if steers_terminal(c) && c != '\n' {
+            shown += &format!("\\u{:04x}", c as u32)
+        } else {
+            shown.push(c)
+        }
+    }
+    shown + "\n"
 }
 
 /// Text on one line, with control characters and bytes that are not UTF-8 spelled out.
@@ -54,8 +63,7 @@ pub fn line(text: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();
     for chunk in text.as_ref().utf8_chunks() {
         for c in chunk.valid().chars() {
-            let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-            if (c.is_control() && c != '\t') || reorders {
+            if steers_terminal(c) && c != '\t' {
                 shown.extend(c.escape_default())
             } else {
                 shown.push(c)
@@ -76,7 +84,8 @@ pub fn row(row: &[u8]) -> String {
     const SHOWN: usize = 500;
     match row.split_at_checked(SHOWN) {
         Some((start, rest)) if !rest.is_empty() => {
-            format!("{}... ({} bytes)", line(start), row.len())
+            let more = if row.len() == limits::MESSAGE_BYTES { " or more" } else { "" };
+            format!("{}... ({} bytes{more})", line(start), row.len())
         }
         _ => line(row),
     }

@@ -6,12 +6,14 @@ use std::{
 };
 
 use mr_model::{Attempt, Fate, History, Stage, Timestamp, limits};
-use mr_plan::Tally;
+use mr_plan::{Failure, Result, Tally};
 
 use crate::{Observer, Sign};
 
 pub struct Chronicle {
     history: Mutex<History>,
+    /// How much the job's reports make this process keep.
+    kept: Mutex<usize>,
     pub(crate) observer: Arc<dyn Observer>,
 }
 
@@ -30,12 +32,23 @@ pub struct Watch {
 
 impl Chronicle {
     pub fn new(observer: Arc<dyn Observer>) -> Arc<Self> {
-        Arc::new(Self { history: Mutex::default(), observer })
+        Arc::new(Self { history: Mutex::default(), kept: Mutex::default(), observer })
     }
 
     /// Hold it only briefly.
     pub fn history(&self) -> MutexGuard<'_, History> {
         self.history.lock().expect("nothing panics while it holds the history")
+    }
+
+    /// The bytes count until they are released, even if that fails.
+    pub(crate) fn keep(&self, bytes: usize) -> Result<()> {
+        let mut kept = self.kept.lock().expect("adding does not panic");
+        *kept += bytes;
+        if *kept > mr_plan::limits::KEPT_BYTES { Err(Failure::keeps_too_much()) } else { Ok(()) }
+    }
+
+    pub(crate) fn release(&self, bytes: usize) {
+        *self.kept.lock().expect("adding does not panic") -= bytes;
     }
 
     pub(crate) fn add_stage(&self, stage: Stage) -> usize {
@@ -51,16 +64,32 @@ impl Chronicle {
         let entry = kept.map(|_| attempts.len());
         attempts.extend(kept.map(|(attempt, _)| attempt));
         let share = of.map(|(attempt, bytes)| (attempt.stage, bytes));
-        Watch { timeout, chronicle: self.clone(), started: Instant::now(), share, counted: 0, entry }
+        Watch {
+            timeout,
+            chronicle: self.clone(),
+            started: Instant::now(),
+            share,
+            counted: 0,
+            entry,
+        }
     }
 
     /// Takes note of a step that has finished.
     pub(crate) fn count(&self, tally: &Tally) {
         let mut history = self.history();
-        for (name, &value) in tally.counters.iter().take(mr_plan::limits::COUNTERS.saturating_sub(history.counters.len())) {
+        for (name, &value) in tally
+            .counters
+            .iter()
+            .take(mr_plan::limits::COUNTERS.saturating_sub(history.counters.len()))
+        {
             let sum = history.counters.entry(name.clone()).or_default();
             *sum = sum.saturating_add(value);
         }
+        let printed =
+            |(key, records): &(Vec<u8>, u64)| (String::from_utf8_lossy(key).into(), *records);
+        history.heavy_keys.extend(tally.heavy_keys.iter().map(printed));
+        history.heavy_keys.sort_by_key(|&(_, records)| std::cmp::Reverse(records));
+        history.heavy_keys.truncate(limits::HEAVY_KEYS);
     }
 
     pub(crate) fn set_fate(&self, entry: Option<usize>, fate: Fate) {

@@ -90,8 +90,10 @@ impl Dispatcher {
 impl Tasks {
     /// One report for each task, in order. Dropping the future withdraws the work.
     pub(crate) async fn run(&self, work: Work) -> Result<Vec<Report>> {
-        let Self { dispatcher, site, chronicle, tenant, memory, timeout, max_attempts } = self.clone();
-        let demand = Demand { tenant, memory, max_attempts, maps: work.maps(), places: work.places(&*site) };
+        let Self { dispatcher, site, chronicle, tenant, memory, timeout, max_attempts } =
+            self.clone();
+        let demand =
+            Demand { tenant, memory, max_attempts, maps: work.maps(), places: work.places(&*site) };
         let (reply, result) = oneshot::channel();
         let owner = Owner { site, chronicle, timeout, demand };
         let _ = dispatcher.0.send(Message::Work(Box::new(Assignment { work, owner, reply })));
@@ -141,19 +143,29 @@ impl Shell {
     }
 
     fn tick(&mut self) {
-        for (id, gone) in self.works.extract_if(|_, work| work.reply.is_closed()).collect::<Vec<_>>() {
+        for (id, gone) in
+            self.works.extract_if(|_, work| work.reply.is_closed()).collect::<Vec<_>>()
+        {
             gone.work.close(&gone.owner.chronicle);
             self.handle(Event::Withdrawn(id), None);
         }
         self.handle(Event::Tick, None);
         for (&id, Assignment { owner, .. }) in &self.works {
-            owner.chronicle.history().waiting = self.scheduler.why_waiting(id).map(|why| why.to_string());
+            owner.chronicle.history().waiting =
+                self.scheduler.why_waiting(id).map(|why| why.to_string());
         }
     }
 
     fn end(&mut self, attempt: AttemptId, mut result: Result<Report>) {
         let Running { task, entry, site, chronicle, .. } =
             self.attempts.remove(&attempt).expect("it was started");
+        if let (Ok(report), Some(Assignment { work, .. })) =
+            (&result, self.works.get_mut(&task.work))
+            && let Err(failure) = work.make_room(report, &chronicle)
+        {
+            free(&*site, report);
+            result = Err(failure);
+        }
         let work = self.works.get(&task.work).map(|assignment| &assignment.work);
         let ending = match &mut result {
             Ok(report) => {
@@ -163,11 +175,15 @@ impl Shell {
             Err(failure) => {
                 failure.task = work.and_then(|work| work.name_of(task.index));
                 match failure.cause {
-                    Cause::Lost(file) if let Some(map) = work.and_then(|work| work.map_that_wrote(file)) => {
+                    Cause::Lost(file)
+                        if let Some(map) = work.and_then(|work| work.map_that_wrote(file)) =>
+                    {
                         Ending::LostInput { map }
                     }
                     Cause::Unreachable => Ending::Unreachable,
-                    cause => Ending::Failed { may_retry: !matches!(cause, Cause::Usage | Cause::Job) },
+                    cause => {
+                        Ending::Failed { may_retry: !matches!(cause, Cause::Usage | Cause::Job) }
+                    }
                 }
             }
         };
@@ -189,7 +205,11 @@ impl Shell {
     }
 
     /// `ended` is the attempt that has ended. Its result comes back if it was not used.
-    fn handle(&mut self, event: Event, ended: Option<(TaskId, Result<Report>)>) -> Option<Result<Report>> {
+    fn handle(
+        &mut self,
+        event: Event,
+        ended: Option<(TaskId, Result<Report>)>,
+    ) -> Option<Result<Report>> {
         let (latest_task, mut latest) = ended.unzip();
         for command in self.scheduler.handle(event, self.started.elapsed()) {
             match command {
@@ -199,18 +219,23 @@ impl Shell {
                 Command::Stop(attempt) => self.attempts[&attempt].abort.abort(),
                 Command::Accept(task) => {
                     let report = latest.take().and_then(Result::ok).expect("it has succeeded");
-                    let Some(Assignment { work, owner, .. }) = self.works.get_mut(&task.work) else {
+                    let Some(Assignment { work, owner, .. }) = self.works.get_mut(&task.work)
+                    else {
                         continue;
                     };
                     let replaced = work.accept(task.index, report, &*owner.site, &owner.chronicle);
                     replaced.inspect(|replaced| free(&*owner.site, replaced));
                 }
                 Command::Finish(id) => {
-                    let Some(Assignment { work, owner, reply }) = self.works.remove(&id) else { continue };
+                    let Some(Assignment { work, owner, reply }) = self.works.remove(&id) else {
+                        continue;
+                    };
                     let _ = reply.send(Ok(work.close(&owner.chronicle)));
                 }
                 Command::Fail(id, reason) => {
-                    let Some(Assignment { mut work, owner, reply }) = self.works.remove(&id) else { continue };
+                    let Some(Assignment { mut work, owner, reply }) = self.works.remove(&id) else {
+                        continue;
+                    };
                     latest_task.inspect(|task| owner.site.keep_failed(work.task(task.index)));
                     work.close(&owner.chronicle);
                     let last = latest.take().and_then(Result::err);
@@ -226,10 +251,13 @@ impl Shell {
             let Owner { site, chronicle, .. } = owner.clone();
             Running { task: id, abort, entry, site, chronicle }
         };
-        let Assignment { work, owner, .. } = self.works.get_mut(&id.work).expect("it was submitted");
+        let Assignment { work, owner, .. } =
+            self.works.get_mut(&id.work).expect("it was submitted");
         let (task, site) = (work.task(id.index), owner.site.clone());
-        let timeout = if let Task::Compile { .. } = task { limits::COMPILE_TIME } else { owner.timeout };
-        let watch = owner.chronicle.watch(timeout, work.begin(id.index, node, is_backup, &owner.chronicle));
+        let timeout =
+            if let Task::Compile { .. } = task { limits::COMPILE_TIME } else { owner.timeout };
+        let watch =
+            owner.chronicle.watch(timeout, work.begin(id.index, node, is_backup, &owner.chronicle));
         let entry = watch.entry;
         let abort = self.running.spawn(async move { site.run(node, task, watch).await });
         self.ids.insert(abort.id(), attempt);

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use mr_model::{JobSummary, StepSummary, Timestamp};
 use mr_plan::{
-    Answer, Declaration, Description, Failure, JobPlan, Part, Question, Reject, Report, Result,
-    StepId, Task, limits, show_size,
+    Anatomy, Answer, Context, Declaration, Description, Failure, FileRef, JobPlan, Part, Question,
+    Reject, Report, Result, StepId, Task, limits, show_size,
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Explanation, JobSpec, Milestone,
@@ -25,7 +26,7 @@ pub struct Job<'a> {
 }
 
 /// A job's result, written but not yet committed.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Finished {
     /// In the order of their steps and tasks.
     pub parts: Vec<Part>,
@@ -59,6 +60,16 @@ impl Job<'_> {
         explain(&self.tasks, job, self.tasks.site.slots(), &declaration, &outlines).await
     }
 
+    /// What kind of module it is, whether or not it can run.
+    pub async fn inspect(&self) -> Result<Anatomy> {
+        let module = &self.spec.module;
+        let report = self.tasks.run_one(Task::Inspect { module: module.clone() }).await;
+        match report.context(|| format!("cannot run {}", module.name))? {
+            Report::Inspected(anatomy) => Ok(anatomy),
+            _ => Err(wrong_report()),
+        }
+    }
+
     /// What the job says about itself, if anything.
     pub async fn describe(&self) -> Result<Option<Description>> {
         Ok(drive(&self.tasks, &Arc::new(self.plan(&self.tasks).await?), true).await?.description)
@@ -67,7 +78,8 @@ impl Job<'_> {
     fn sum_up(&self, ledger: &mut Ledger) -> Finished {
         let Finished { mut parts, mut rejects, mut summary } = Finished::default();
         for step in &mut ledger.steps {
-            let (id, name, done) = (step.outline.id, step.outline.settings.name.clone(), &mut step.done);
+            let (id, name, done) =
+                (step.outline.id, step.outline.settings.name.clone(), &mut step.done);
             parts.append(&mut done.parts);
             rejects.append(&mut done.rejects);
             let (tasks, elapsed, tally) = (done.tasks, done.elapsed, done.tally.clone());
@@ -111,12 +123,13 @@ impl Job<'_> {
     /// Compiles the module, and fixes what its guests will see.
     async fn plan(&self, tasks: &Tasks) -> Result<JobPlan> {
         let spec = self.spec;
-        let compiled = tasks.run_one(Task::Compile { module: spec.module.clone() }).await;
-        let compiled = compiled
-            .map_err(|failure| failure.context(format!("cannot run {}", spec.module.name)))?;
-        let Report::Compiled(code) = compiled else { return Err(wrong_report()) };
+        let (code, mut shape) = (compile(tasks, &spec.module).await?, spec.shape.clone());
+        for module in Vec::from_iter(shape.modules_mut()) {
+            *module = compile(tasks, module).await?;
+        }
         Ok(JobPlan {
             code,
+            shape,
             params: spec.params.clone(),
             input_names: spec.inputs.keys().flatten().cloned().collect(),
             side_files: spec.side_files.clone(),
@@ -141,6 +154,14 @@ impl Job<'_> {
     }
 }
 
+async fn compile(tasks: &Tasks, module: &FileRef) -> Result<FileRef> {
+    let report = tasks.run_one(Task::Compile { module: module.clone() }).await;
+    match report.context(|| format!("cannot run {}", module.name))? {
+        Report::Compiled(code) => Ok(code),
+        _ => Err(wrong_report()),
+    }
+}
+
 async fn drive(tasks: &Tasks, job: &Arc<JobPlan>, describe_only: bool) -> Result<Declaration> {
     match tasks.run_one(Task::Drive { job: job.clone(), describe_only }).await? {
         Report::Declared(declaration) => Ok(declaration),
@@ -148,7 +169,12 @@ async fn drive(tasks: &Tasks, job: &Arc<JobPlan>, describe_only: bool) -> Result
     }
 }
 
-async fn answer(tasks: &Tasks, ledger: &Ledger, question: &Question, number: usize) -> Result<Answer> {
+async fn answer(
+    tasks: &Tasks,
+    ledger: &Ledger,
+    question: &Question,
+    number: usize,
+) -> Result<Answer> {
     let tally = &ledger.steps[question.step().0].done.tally;
     match question {
         Question::Counter(_, name) => Ok(Answer::Counter(tally.counter(name))),

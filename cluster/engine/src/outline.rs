@@ -46,13 +46,7 @@ impl Outline {
         let scopes = scopes_of(step, id);
         let settings =
             Settings::from_assignments(step.settings.iter().chain(overrides(spec, &scopes)));
-        // `--reducers` is for the steps that have them; it does not give every step some.
-        let shuffles = step.folds.is_some()
-            || step.combiner.is_some()
-            || step.reducer.is_some()
-            || declared.reducers.is_some()
-            || settings.partition_by.is_some()
-            || settings.sort_values;
+        let shuffles = step.shuffles(&settings);
         let source = |source| SourceOutline::new(spec, step, source, &scopes);
         let outline = Self {
             id,

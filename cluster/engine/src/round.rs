@@ -8,8 +8,8 @@ use std::{
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use mr_plan::{
-    Dataset, Declaration, Destination, Failure, FileRef, JobPlan, Outcome, OutputFormat, Part, Publication,
-    Reject, Result, StepId, Tally, limits,
+    Dataset, Declaration, Destination, Failure, FileRef, JobPlan, Outcome, OutputFormat, Part,
+    Publication, Reject, Result, StepId, Tally, limits,
 };
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,6 @@ pub struct Ledger {
     pub publications: Vec<Publication>,
     folders: BTreeSet<String>,
     bad_rows: u64,
-    reject_bytes: usize,
 }
 
 pub struct StepRecord {
@@ -65,7 +64,9 @@ impl<'a> Round<'a> {
         let mut waiting =
             self.actions(&outlines, &self.declaration.publications[ledger.publications.len()..]);
         ledger.publications.clone_from(&self.declaration.publications);
-        ledger.steps.extend(outlines.into_iter().map(|outline| StepRecord { outline, done: StepResult::default() }));
+        ledger.steps.extend(
+            outlines.into_iter().map(|outline| StepRecord { outline, done: StepResult::default() }),
+        );
         waiting.iter().try_for_each(|&action| self.check_destination(ledger, action))?;
 
         let mut readers = BTreeMap::<StepId, usize>::new();
@@ -88,7 +89,8 @@ impl<'a> Round<'a> {
                 let dataset = |step| (step, ledger.datasets[&step].clone());
                 let datasets = self.needs(action).into_iter().map(dataset).collect();
                 let outline = ledger.steps[action.step().0].outline.clone();
-                running.push(async move { (action, self.achieve(action, outline, datasets).await) });
+                running
+                    .push(async move { (action, self.achieve(action, outline, datasets).await) });
             }
             let Some((action, result)) = running.next().await else { return Ok(()) };
             self.needs(action).iter().for_each(|step| *readers.entry(*step).or_default() -= 1);
@@ -157,7 +159,10 @@ impl<'a> Round<'a> {
             Action::Run(step, _) => format!("step-{step}"),
             Action::Copy(to) => {
                 let mut all = self.declaration.publications.iter();
-                format!("copy-{}", all.position(|other| std::ptr::eq(other, to)).expect("it is one"))
+                format!(
+                    "copy-{}",
+                    all.position(|other| std::ptr::eq(other, to)).expect("it is one")
+                )
             }
         };
         if let Some(Milestone::Step(result)) = site.recall(name.clone()).await? {
@@ -194,6 +199,11 @@ impl<'a> Round<'a> {
     }
 
     fn record(&self, ledger: &mut Ledger, action: Action, result: StepResult) -> Result<()> {
+        self.tasks.chronicle.keep(mr_plan::chosen_bytes(
+            &result.tally,
+            &result.parts,
+            &result.rejects,
+        ))?;
         let StepRecord { outline, done } = &mut ledger.steps[action.step().0];
         if let Action::Run(step, publication) = action {
             done.tally = result.tally;
@@ -209,16 +219,15 @@ impl<'a> Round<'a> {
         done.parts.extend(result.parts);
         for reject in result.rejects {
             ledger.bad_rows += 1;
-            ledger.reject_bytes += reject.bytes();
             if ledger.bad_rows > self.job.max_bad_rows {
                 return Err(reject.one_too_many(self.job.max_bad_rows));
             }
             done.rejects.push(reject);
         }
-        match () {
-            () if ledger.folders.len() > limits::OUTPUTS => Err(Failure::too_many_outputs()),
-            () if ledger.reject_bytes > limits::REJECT_BYTES => Err(Failure::too_many_rejects()),
-            () => Ok(()),
+        if ledger.folders.len() > limits::OUTPUTS {
+            Err(Failure::too_many_outputs())
+        } else {
+            Ok(())
         }
     }
 }

@@ -16,6 +16,8 @@ pub struct Work {
     /// Where each reducer is expected to run.
     homes: Vec<NodeId>,
     reports: Vec<Option<Report>>,
+    /// What they count against the job's limit.
+    kept: usize,
     /// The maps' accepted outputs, shared by all reducers.
     map_files: Option<Arc<[FileRef]>>,
     /// Once the maps and the reducers have begun: their stage in the history, and its bytes.
@@ -105,7 +107,17 @@ impl Work {
         let (stage, bytes) = self.share(index)?;
         let (task, started) = (reducer.unwrap_or(index) + 1, Timestamp::now());
         let (milliseconds, fate, traffic) = (0, Fate::Running, Traffic::default());
-        Some((Attempt { stage, task, node, started, milliseconds, fate, is_backup, traffic }, bytes))
+        Some((
+            Attempt { stage, task, node, started, milliseconds, fate, is_backup, traffic },
+            bytes,
+        ))
+    }
+
+    /// Fails if the job may not make this process keep another such report.
+    pub fn make_room(&mut self, report: &Report, chronicle: &Chronicle) -> mr_plan::Result<()> {
+        let bytes = report.chosen_bytes();
+        self.kept += bytes;
+        chronicle.keep(bytes)
     }
 
     /// Returns the report that this one replaces.
@@ -134,8 +146,12 @@ impl Work {
 
     /// Returns its reports.
     pub fn close(self, chronicle: &Chronicle) -> Vec<Report> {
+        chronicle.release(self.kept);
         let mut history = chronicle.history();
-        self.stages.iter().flatten().for_each(|&(stage, _)| history.stages[stage].is_running = false);
+        self.stages
+            .iter()
+            .flatten()
+            .for_each(|&(stage, _)| history.stages[stage].is_running = false);
         history.waiting = None;
         self.reports.into_iter().flatten().collect()
     }
@@ -158,7 +174,10 @@ impl Work {
     fn share(&self, index: usize) -> Option<(usize, u64)> {
         let (stage, bytes) = self.stages[usize::from(index >= self.maps.len())]?;
         let part = |reducer: usize| (bytes + reducer as u64) / self.reducers as u64;
-        Some((stage, self.maps.get(index).map_or_else(|| part(index - self.maps.len()), input_bytes)))
+        Some((
+            stage,
+            self.maps.get(index).map_or_else(|| part(index - self.maps.len()), input_bytes),
+        ))
     }
 }
 

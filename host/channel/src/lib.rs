@@ -13,7 +13,7 @@ use std::{
     time::Duration,
 };
 
-use mr_plan::{FileId, Report, Result, Window};
+use mr_plan::{FileId, Report, Result, Window, limits};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
@@ -93,8 +93,12 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, O
         _ => None,
     });
     socket.read_exact(&mut length[received.bytes..])?;
+    let length = u32::from_le_bytes(length);
+    if length > limits::CHANNEL_BYTES {
+        return Err(io::ErrorKind::InvalidData.into());
+    }
     // Memory grows with what arrives, not with what the length claims.
     let mut body = Vec::new();
-    socket.take(u32::from_le_bytes(length).into()).read_to_end(&mut body)?;
+    socket.take(length.into()).read_to_end(&mut body)?;
     Ok((postcard::from_bytes(&body).map_err(io::Error::other)?, file))
 }

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Assignment, Column, Description, Fold, Heading, InputFormat, InputUse, Result, Schema,
+    Assignment, Column, Description, Fold, Heading, InputFormat, InputUse, Result, Schema, Settings,
 };
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -90,6 +90,23 @@ pub enum Answer {
 }
 
 impl Declaration {
+    /// What stands in for a driver: lines go to the mapper, and then to a reducer if it has a schema.
+    pub fn single_step(mapped: Schema, reduced: Option<Schema>) -> Self {
+        let (format, columns, settings) = (InputFormat::Lines, Vec::new(), Vec::new());
+        let rows = SourceRows::Input { name: None, format, columns, settings };
+        let headings =
+            reduced.as_ref().unwrap_or(&mapped).headings(&[]).expect("default names fit");
+        Self {
+            publications: vec![Publication { step: StepId(0), folder: None, headings }],
+            steps: vec![Step {
+                sources: vec![Source { rows, mapper: Some(String::new()) }],
+                reducer: reduced.map(|emits| (String::new(), emits)),
+                ..Step::new(mapped)
+            }],
+            ..Self::default()
+        }
+    }
+
     /// Each once, in the order of the steps.
     pub fn inputs(&self) -> Vec<InputUse> {
         let mut inputs = Vec::new();
@@ -116,6 +133,17 @@ impl Step {
             settings: Vec::new(),
             sides: BTreeMap::new(),
         }
+    }
+
+    /// `settings` are its own with the user's. `--reducers` is for the steps that have them; it
+    /// does not give every step some.
+    pub fn shuffles(&self, settings: &Settings) -> bool {
+        self.folds.is_some()
+            || self.combiner.is_some()
+            || self.reducer.is_some()
+            || Settings::from_assignments(&self.settings).reducers.is_some()
+            || settings.partition_by.is_some()
+            || settings.sort_values
     }
 
     /// What leaves the shuffle.

@@ -80,10 +80,18 @@ impl Failure {
             .hint("choose coarser names, or make the name a field of the rows")
     }
 
-    pub fn too_many_rejects() -> Self {
-        let limit = show_size(limits::REJECT_BYTES as u64);
-        Self::job(format!("the bad rows add up to more than {limit}"))
-            .hint("run without --max-bad-rows to see the first, and check the input's format")
+    pub fn keeps_too_much() -> Self {
+        let limit = show_size(limits::KEPT_BYTES as u64);
+        Self::job(format!("the counters, named outputs and bad rows of the job's tasks add up to more than {limit}"))
+            .hint("emit such things as rows, raise --split-size, or lower --max-bad-rows")
+    }
+
+    /// Cuts short whatever a guest or a file may have made long.
+    pub fn shortened(mut self) -> Self {
+        self.message = shorten(std::mem::take(&mut self.message));
+        self.hint = self.hint.take().map(shorten);
+        self.row.iter_mut().for_each(|row| row.truncate(limits::MESSAGE_BYTES));
+        self
     }
 
     pub fn hint(mut self, hint: impl fmt::Display) -> Self {
@@ -107,6 +115,15 @@ impl Failure {
         self.message = format!("{context}: {}", self.message);
         self
     }
+}
+
+/// Bounds a guest's message.
+pub fn shorten(mut message: String) -> String {
+    if message.len() > limits::MESSAGE_BYTES {
+        message.truncate(message.floor_char_boundary(limits::MESSAGE_BYTES - 3));
+        message.push_str("...");
+    }
+    message
 }
 
 /// Adds [`Failure::context`] to any result whose error converts.

@@ -6,13 +6,16 @@ spelled! {
     InputFormat as "input format" {
         Lines = "lines",
         KeyValue = "kv",
-        /// CSV, TSV, JSON lines, Parquet or pairs: whichever each file is.
+        /// CSV, TSV, JSON lines, Parquet, pairs or a SequenceFile: whichever each file is.
         Table = "table",
         Csv = "csv",
         Tsv = "tsv",
         JsonLines = "jsonl",
         Parquet = "parquet",
         Pairs = "pairs",
+        Sequence = "sequence",
+        /// Lines that carry any row from `mr stream map` to `mr stream reduce`.
+        Keyed = "keyed",
         Files = "files",
         Ranges = "ranges",
     }
@@ -28,6 +31,7 @@ spelled! {
         Parquet = "parquet",
         Pairs = "pairs",
         Raw = "raw",
+        Keyed = "keyed",
     }
 }
 
@@ -68,6 +72,8 @@ pub struct WriteOptions {
     pub compression: Option<Compression>,
     /// CSV puts `'` before text that a spreadsheet would take for a formula.
     pub escapes_formulas: bool,
+    /// How many fields `keyed` puts before its tab.
+    pub key_fields: Option<usize>,
 }
 
 impl InputFormat {
@@ -93,6 +99,9 @@ impl ReadPlan {
                     columns: given.iter().map(|&kind| kind.into()).collect(),
                     ..plan
                 });
+            }
+            (None, []) if format == InputFormat::Sequence => {
+                return Ok(Self { columns: vec![Kind::Text.into(); 2], ..plan });
             }
             (None, []) => "has columns, but the job names none".into(),
             (Some(given), wanted) if given != wanted => {

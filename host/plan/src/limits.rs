@@ -8,6 +8,33 @@ const MIB: usize = 1 << 20;
 pub const MODULE_BYTES: u64 = 256 << 20;
 pub const COMPILE_TIME: Duration = Duration::from_secs(600);
 
+/// Compiling takes about a second for each MiB.
+pub fn compile_cpu_time(module_bytes: u64) -> Duration {
+    Duration::from_secs(10 + 20 * module_bytes / MIB as u64)
+}
+
+pub fn compile_bytes(module_bytes: u64) -> u64 {
+    (2 << 30) + 64 * module_bytes
+}
+
+/// All of a worker, when its task has this much for its guest and its shuffle. Buffers that grow
+/// by doubling may have reserved twice what they hold.
+pub fn worker_bytes(task_memory: Option<u64>) -> u64 {
+    task_memory.unwrap_or(1 << 30).saturating_mul(2).saturating_add(1 << 30)
+}
+
+/// What a compressed file may hold. No gzip file can reach it.
+pub fn unpacked_bytes(packed: u64) -> u64 {
+    packed.saturating_mul(2000).saturating_add(2 << 30)
+}
+
+/// One message between a node and a worker.
+pub const CHANNEL_BYTES: u32 = 1 << 30;
+/// Of one guest: handles to resources, and again memories, and a command's open files.
+pub const HANDLES: usize = 100_000;
+pub const MEMORIES: usize = 32;
+pub const COMMAND_FILES: usize = 1024;
+
 /// One line or record of a text format.
 pub const RECORD_BYTES: usize = 256 * MIB;
 /// The fields of one emitted batch, overlaps counted in full; also one whole file read as a row.
@@ -33,5 +60,6 @@ pub const NAME_BYTES: usize = 255;
 pub const LOG_BYTES: usize = MIB;
 /// A message from a guest; longer ones are cut.
 pub const MESSAGE_BYTES: usize = 16 * KIB;
-/// The rejected rows of one job.
-pub const REJECT_BYTES: usize = 256 * MIB;
+/// The counters, totals, named parts and bad rows of a job's steps, and of its tasks until their
+/// step ends.
+pub const KEPT_BYTES: usize = 256 * MIB;

@@ -42,7 +42,7 @@ pub fn check_output_name(name: &str) -> Result<()> {
         !part.is_empty()
             && !part.starts_with(['.', '_'])
             && !part.starts_with("part-")
-            && !part.contains(|c: char| c.is_control() || c == '\\')
+            && !part.contains(|c: char| steers_terminal(c) || c == '\\')
     };
     if name.split('/').all(is_folder) {
         return Ok(());
@@ -51,6 +51,11 @@ pub fn check_output_name(name: &str) -> Result<()> {
         "each folder in the name must not be empty, start with `.`, `_` or `part-`, \
          or hold a backslash or a control character",
     ))
+}
+
+/// Whether it is a control character, or one that reorders the text around it.
+pub fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Defines an enum together with the one spelling of each case.
@@ -106,7 +111,9 @@ mod tests {
         for good in ["errors", "day/2024-01-01", "day=1/a b"] {
             assert!(check_output_name(good).is_ok(), "{good}");
         }
-        for bad in ["", "/x", "x/", "a/../b", "_SUCCESS", "part-00000", "a\nb", "a\\b"] {
+        for bad in
+            ["", "/x", "x/", "a/../b", "_SUCCESS", "part-00000", "a\nb", "a\u{202e}b", "a\\b"]
+        {
             assert!(check_output_name(bad).is_err(), "{bad}");
         }
     }

@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Declaration, FileRef, Origin, PackedRows, Split, Tally};
+use crate::{Anatomy, Declaration, FileRef, Origin, PackedRows, Split, Tally};
 
 /// One case for each kind of [`Task`](crate::Task), but for maps and reducers, which share one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Report {
     Compiled(FileRef),
+    Inspected(Anatomy),
     Declared(Declaration),
     Probed(Probed),
     Sampled(Vec<Vec<u8>>),

@@ -66,6 +66,11 @@ impl Schema {
         Ok(Self { key: fields(key)?, value: fields(value)? })
     }
 
+    /// With so many text fields.
+    pub fn text(key: usize, value: usize) -> Self {
+        Self { key: vec![Kind::Text.into(); key], value: vec![Kind::Text.into(); value] }
+    }
+
     pub fn width(&self) -> usize {
         self.key.len() + self.value.len()
     }

@@ -52,6 +52,7 @@ spelled! {
         OutputSeparator = "output-separator",
         Compress = "compress",
         EscapeFormulas = "escape-formulas",
+        KeyedFields = "keyed-fields",
     }
 }
 
@@ -115,6 +116,10 @@ impl Settings {
             Setting::OutputSeparator => self.write.separator = Some(unescape(value)?),
             Setting::Compress if value == "none" => self.write.compression = None,
             Setting::Compress => self.write.compression = Some(value.parse()?),
+            Setting::KeyedFields => {
+                self.write.key_fields =
+                    Some(parse_number(value, 0..=limits::FIELDS as u32)? as usize);
+            }
             Setting::EscapeFormulas => {
                 self.write.escapes_formulas = parse_choice(value, "false", "true")?
             }
@@ -154,7 +159,7 @@ fn parse_choice(text: &str, no: &str, yes: &str) -> Result<bool> {
 }
 
 /// Resolves `\t`, `\n`, `\r`, `\0`, `\\` and `\xNN`, which are hard to type in a shell.
-fn unescape(text: &str) -> Result<Vec<u8>> {
+pub fn unescape(text: &str) -> Result<Vec<u8>> {
     if text.is_empty() {
         return Err(Failure::usage("it cannot be empty"));
     }

@@ -6,13 +6,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, FileRef, Fold, Heading, Kind, PackedRows, Question, ReadOptions, ReadPlan, Schema,
-    Split, StepId, WriteOptions,
+    Shape, Split, StepId, WriteOptions,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Task {
     /// Turns a module into native code.
     Compile {
+        module: FileRef,
+    },
+    /// Finds out what kind of module it is.
+    Inspect {
         module: FileRef,
     },
     /// Runs the driver as far as the answers reach, or only until it has described itself.
@@ -48,6 +52,8 @@ pub enum Task {
 pub struct JobPlan {
     /// The compiled module.
     pub code: FileRef,
+    /// Any modules in it are compiled too.
+    pub shape: Shape,
     pub params: BTreeMap<String, String>,
     pub input_names: Vec<String>,
     pub side_files: BTreeMap<String, FileRef>,
@@ -154,10 +160,21 @@ pub struct Position {
 }
 
 impl Task {
+    /// Only tasks that run a guest have one.
+    pub fn job(&self) -> Option<&JobPlan> {
+        match self {
+            Self::Drive { job, .. } => Some(job),
+            Self::Sample { map, .. } | Self::Map(map) => Some(&map.step.job),
+            Self::Reduce(reduce) => Some(&reduce.step.job),
+            _ => None,
+        }
+    }
+
     /// The only files it may open.
     pub fn files(&self) -> Vec<&FileRef> {
         match self {
             Self::Compile { module: file }
+            | Self::Inspect { module: file }
             | Self::Probe { file, .. }
             | Self::Locate { file, .. } => {
                 vec![file]
@@ -173,8 +190,12 @@ impl Task {
 }
 
 impl JobPlan {
+    pub fn modules(&self) -> impl Iterator<Item = &FileRef> {
+        self.shape.modules().chain([&self.code])
+    }
+
     fn files(&self) -> impl Iterator<Item = &FileRef> {
-        self.side_files.values().chain([&self.code])
+        self.side_files.values().chain(self.modules())
     }
 }
 

@@ -4,6 +4,7 @@ mod batch;
 mod blob;
 mod groups;
 mod json;
+mod keyed;
 mod padded;
 mod pairs;
 mod print;

@@ -1,8 +1,7 @@
 //! A guest's backtrace, as its author would want to read it.
 
+use mr_plan::shorten;
 use wasmtime::{FrameInfo, WasmBacktrace};
-
-use crate::state::shorten;
 
 /// How the frames begin that only carry a call or a panic, and would bury the job's own.
 const PLUMBING: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use mr_plan::{Declaration, Failure, Result, limits};
+use mr_plan::{Declaration, Failure, Result, Schema, limits, shorten};
 use wasmtime::{
     Store, Trap, WasmBacktrace,
     component::{ComponentExportIndex, ComponentNamedList, InstancePre, Lower},
@@ -11,8 +11,8 @@ use wasmtime_wasi::I32Exit;
 
 use crate::{
     Environment, TaskIo, bindings,
-    recorder::{Recorder, single_step},
-    state::{State, Stopped, shorten},
+    recorder::Recorder,
+    state::{State, Stopped},
 };
 
 /// A job that is ready to run.
@@ -47,7 +47,10 @@ impl Code {
 
     /// Runs the driver until it ends, or asks for something that is not in the job's record.
     pub fn drive(&self, environment: &Environment, describe_only: bool) -> Result<Declaration> {
-        let Some(driver) = &self.driver else { return single_step(self.reducer.is_some()) };
+        let Some(driver) = &self.driver else {
+            let reduced = self.reducer.is_some().then(|| Schema::text(1, 1));
+            return Ok(Declaration::single_step(Schema::text(1, 1), reduced));
+        };
         let recorder = Recorder::new(environment.job.clone(), describe_only);
         let (state, result) = self.call(State::new(environment, recorder, None, true), driver, ());
         state.recorder.finish(result)
@@ -89,6 +92,8 @@ impl Code {
         store.limiter(|state| &mut state.limiter);
         // What one call may make the host copy. Spans take as much room again as the bytes.
         store.set_hostcall_fuel(memory.min(2 * limits::BATCH_BYTES as u64) as usize);
+        store.set_max_component_handles(limits::HANDLES);
+        let _inside = crate::wasi::RUNTIME.enter();
         let returned = self.linked.instantiate(&mut store).and_then(|instance| {
             let run = instance.get_typed_func::<P, (Result<(), String>,)>(&mut store, export)?;
             run.call(&mut store, parameters)
@@ -103,7 +108,7 @@ impl Code {
     }
 }
 
-fn explain(error: &wasmtime::Error) -> Failure {
+pub fn explain(error: &wasmtime::Error) -> Failure {
     if let Some(failure) = error.downcast_ref::<Failure>() {
         // The host refused something; where the guest stood is of no interest.
         return failure.clone();
@@ -119,6 +124,13 @@ fn explain(error: &wasmtime::Error) -> Failure {
         }
         (None, None) => match error.downcast_ref::<crate::state::GuestFault>() {
             Some(fault) => fault.0.clone(),
+            None if error.root_cause().to_string().contains("count too high") => Failure::job(
+                format!("the job has too many parts: {}", error.root_cause()),
+            )
+            .hint(format!(
+                "it may have {} memories, and 10000 tables and instances",
+                limits::MEMORIES
+            )),
             None => Failure::job(format!("the job broke its contract: {}", error.root_cause()))
                 .hint("this is a fault in the job's SDK or bindings; see wit/job.wit"),
         },

@@ -1,24 +1,26 @@
 //! From a module to native code, and from native code to something that runs.
 
-use std::{
-    borrow::Cow,
-    hash::{DefaultHasher, Hash, Hasher},
-};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use mr_plan::{Failure, Result};
+use mr_plan::{Anatomy, Failure, ModulePurpose, Result};
 use wasi_preview1_component_adapter_provider as adapters;
-use wasmparser::Parser;
 use wasmtime::{
-    Config, Engine,
+    Config, Engine, Module, Precompiled,
     component::{Component, HasSelf, Linker},
 };
 
-use crate::{Code, bindings, state::State};
+use crate::{Code, Command, anatomy, bindings, command, state::State};
 
 const BUILD_HINT: &str = "build the job with an mr SDK, or against wit/job.wit";
 
 pub struct Compiler {
     linker: Linker<State>,
+}
+
+#[derive(Clone)]
+pub enum Loaded {
+    Job(Code),
+    Command(Command),
 }
 
 impl Compiler {
@@ -45,13 +47,25 @@ impl Compiler {
         format!("{:016x}", hasher.finish())
     }
 
-    /// Compiles a component or a core module, and checks that it is a job. Runs none of it.
+    /// Compiles a job or a command, and checks that it links. Runs none of it.
     pub fn compile(&self, wasm: &[u8]) -> Result<Vec<u8>> {
-        let component =
-            Component::new(self.linker.engine(), as_component(wasm)?).map_err(|error| {
-                Failure::job(format!("it is not valid WebAssembly: {error:#}"))
-                    .hint("build it again")
-            })?;
+        let engine = self.linker.engine();
+        let invalid = |error| {
+            Failure::job(format!("it is not valid WebAssembly: {error:#}")).hint("build it again")
+        };
+        let component = match anatomy(wasm)? {
+            Anatomy { purpose: ModulePurpose::Command, is_component: true, .. } => {
+                return Err(Failure::job("it is a command for WASI 0.2").hint(command::BUILD_HINT));
+            }
+            Anatomy { purpose: ModulePurpose::Command, .. } => {
+                let module = Module::new(engine, wasm).map_err(invalid)?;
+                return Command::new(&module)
+                    .and_then(|_| module.serialize().map_err(Failure::system));
+            }
+            Anatomy { is_component: true, .. } => Component::new(engine, wasm),
+            _ => Component::new(engine, as_component(wasm)?),
+        };
+        let component = component.map_err(invalid)?;
         self.link(&component)?;
         component.serialize().map_err(Failure::system)
     }
@@ -60,14 +74,16 @@ impl Compiler {
     ///
     /// `code` must be exactly what [`Self::compile`] returned: it is run unchecked.
     #[allow(unsafe_code)]
-    pub unsafe fn load(&self, code: &[u8]) -> Result<Code> {
-        // SAFETY: the caller's promise is the one that wasmtime asks for.
-        let component = unsafe { Component::deserialize(self.linker.engine(), code) };
-        self.link(
-            &component.map_err(|error| {
-                Failure::system(format!("cannot load compiled code: {error:#}"))
-            })?,
-        )
+    pub unsafe fn load(&self, code: &[u8]) -> Result<Loaded> {
+        let engine = self.linker.engine();
+        let unusable = |error| Failure::system(format!("cannot load compiled code: {error:#}"));
+        // SAFETY: in both, the caller's promise is the one that wasmtime asks for.
+        if let Some(Precompiled::Module) = Engine::detect_precompiled(code) {
+            let module = unsafe { Module::deserialize(engine, code) }.map_err(unusable)?;
+            return Command::new(&module).map(Loaded::Command);
+        }
+        self.link(&unsafe { Component::deserialize(engine, code) }.map_err(unusable)?)
+            .map(Loaded::Job)
     }
 
     fn link(&self, component: &Component) -> Result<Code> {
@@ -79,14 +95,7 @@ impl Compiler {
     }
 }
 
-fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>> {
-    if Parser::is_component(wasm) {
-        return Ok(wasm.into());
-    }
-    if !Parser::is_core_wasm(wasm) {
-        return Err(Failure::job("it is not a WebAssembly file")
-            .hint("give the .wasm file that building the job produced"));
-    }
+fn as_component(wasm: &[u8]) -> Result<Vec<u8>> {
     // The encoder says what is wrong with a module that cannot be parsed.
     let module = crate::contract::with_world(wasm).unwrap_or(wasm.into());
     wit_component::ComponentEncoder::default()
@@ -98,7 +107,6 @@ fn as_component(wasm: &[u8]) -> Result<Cow<'_, [u8]>> {
             )
         })
         .and_then(|mut encoder| encoder.encode())
-        .map(Cow::from)
         .map_err(|error| {
             Failure::job(format!(
                 "it is damaged, or its imports and exports are not a job's: {error:#}"

@@ -74,7 +74,7 @@ impl ResourceLimiter for Limiter {
 
     /// Each takes gigabytes of address space, however small it is.
     fn memories(&self) -> usize {
-        32
+        mr_plan::limits::MEMORIES
     }
 }
 

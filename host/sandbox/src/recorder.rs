@@ -3,16 +3,16 @@
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use mr_plan::{
-    Answer, Assignment, Cause, Column, Declaration, Description, Failure, InputFormat, JobPlan,
-    PackedRows, Parameter, Publication, Question, Result, Schema, Source, SourceRows, Step, StepId,
-    check_name, check_output_name, limits, show_size,
+    Answer, Assignment, Cause, Column, Declaration, Description, Failure, JobPlan, PackedRows,
+    Parameter, Publication, Question, Result, Schema, Source, SourceRows, Step, StepId, check_name,
+    check_output_name, limits, shorten, show_size,
 };
 use mr_records::BatchView;
 use wasmtime::component::Resource;
 
 use crate::{
     bindings::{plan, records},
-    state::{State, Stopped, shorten},
+    state::{State, Stopped},
 };
 
 type Handle = Resource<plan::Step>;
@@ -27,26 +27,6 @@ pub struct Recorder {
     frozen: usize,
     /// About how much memory the declaration takes.
     bytes: usize,
-}
-
-/// What a job without a driver does.
-pub fn single_step(reduces: bool) -> Result<Declaration> {
-    let schema = Schema::parse(&["text".into()], &["text".into()])?;
-    let (format, columns, settings) = (InputFormat::Lines, Vec::new(), Vec::new());
-    let rows = SourceRows::Input { name: None, format, columns, settings };
-    Ok(Declaration {
-        publications: vec![Publication {
-            step: StepId(0),
-            folder: None,
-            headings: schema.headings(&[])?,
-        }],
-        steps: vec![Step {
-            sources: vec![Source { rows, mapper: Some(String::new()) }],
-            reducer: reduces.then(|| (String::new(), schema.clone())),
-            ..Step::new(schema)
-        }],
-        ..Declaration::default()
-    })
 }
 
 impl Recorder {

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use mr_plan::{Failure, JobPlan, Result, limits};
+use mr_plan::{Failure, JobPlan, Result, shorten};
 
 use crate::{
     MemoryBudget, TaskIo,
@@ -116,13 +116,4 @@ impl context::Host for State {
     fn fail(&mut self, message: String) -> wasmtime::Result<()> {
         Err(GuestFault(Failure::job(shorten(message))).into())
     }
-}
-
-/// Bounds a guest's message.
-pub fn shorten(mut message: String) -> String {
-    if message.len() > limits::MESSAGE_BYTES {
-        message.truncate(message.floor_char_boundary(limits::MESSAGE_BYTES));
-        message.push_str("...");
-    }
-    message
 }

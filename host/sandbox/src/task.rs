@@ -2,7 +2,7 @@
 
 use std::{any::Any, sync::atomic::Ordering::Relaxed};
 
-use mr_plan::{Failure, Position, Result, Tally};
+use mr_plan::{Failure, Position, Result, Tally, shorten};
 use mr_records::{Batch, Groups};
 use wasmtime::{
     StoreContextMut,
@@ -11,7 +11,7 @@ use wasmtime::{
 
 use crate::{
     bindings::{self, records},
-    state::{State, Stopped, shorten},
+    state::{State, Stopped},
 };
 
 /// The host's side of a running task; `wit/job.wit` documents each call.

@@ -5,7 +5,7 @@ use std::{
     io,
     pin::Pin,
     sync::{
-        Arc,
+        Arc, LazyLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     task::{Context, Poll},
@@ -16,6 +16,7 @@ use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng, TryRng},
 };
+use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::{
     HostWallClock, ResourceTable, WasiCtx, WasiCtxView, WasiView,
@@ -29,6 +30,10 @@ use crate::{
     state::{Phase, State},
 };
 
+/// WASI's calls want a runtime, and would start one with threads and a poller. None of them waits.
+pub static RUNTIME: LazyLock<Runtime> =
+    LazyLock::new(|| Builder::new_current_thread().build().expect("it has no driver to fail"));
+
 pub struct Wasi {
     context: WasiCtx,
     table: ResourceTable,
@@ -37,8 +42,8 @@ pub struct Wasi {
 
 /// Starts at the job's submission, and moves only when it is read or slept on.
 #[derive(Clone)]
-struct Clock {
-    start: Duration,
+pub struct Clock {
+    pub start: Duration,
     nanoseconds: Arc<AtomicU64>,
 }
 
@@ -65,7 +70,7 @@ pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
 
 impl Wasi {
     pub fn new(environment: &Environment, phase: &Arc<Phase>) -> Self {
-        let clock = Clock { start: environment.job.submitted, nanoseconds: Arc::default() };
+        let clock = Clock::new(environment.job.submitted);
         let log = Log { phase: phase.clone(), services: environment.services.clone() };
         let random = |stream| {
             let streams = [environment.job.seed, environment.task_seed].map(|seed| {
@@ -100,10 +105,14 @@ impl WasiView for State {
 }
 
 impl Clock {
-    const TICK: u64 = 1000;
+    pub const TICK: u64 = 1000;
+
+    pub fn new(start: Duration) -> Self {
+        Self { start, nanoseconds: Arc::default() }
+    }
 
     /// Moves it on, and returns the nanoseconds since its start.
-    fn advance(&self, nanoseconds: u64) -> u64 {
+    pub fn advance(&self, nanoseconds: u64) -> u64 {
         let now = self.nanoseconds.load(Relaxed).saturating_add(nanoseconds);
         self.nanoseconds.store(now, Relaxed);
         now

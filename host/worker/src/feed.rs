@@ -185,8 +185,8 @@ impl Rejects {
             return Err(reject.one_too_many(allowed));
         }
         self.bytes += reject.bytes();
-        if self.bytes > limits::REJECT_BYTES {
-            return Err(Failure::too_many_rejects());
+        if self.bytes > limits::KEPT_BYTES {
+            return Err(Failure::keeps_too_much());
         }
         self.kept.push(reject);
         Ok(())

@@ -16,8 +16,8 @@ use crate::{
 };
 
 pub struct GuestTask {
-    node: Arc<Node>,
-    step: Arc<StepPlan>,
+    pub node: Arc<Node>,
+    pub step: Arc<StepPlan>,
     position: Position,
     /// The fields of the rows that it emits to its own output.
     kinds: Vec<Kind>,

@@ -3,12 +3,17 @@
 //! A worker talks to its node over the socket on its standard input, and runs one task at a time.
 //! All parsing, compiling and guest code happens here, where it can be killed at any moment.
 
+mod bounds;
+#[cfg(target_os = "linux")]
+mod confine;
 mod feed;
 mod guest_task;
 mod input;
 mod named_outputs;
 mod node;
 mod output;
+mod pipes;
+mod program;
 mod pulse;
 mod sides;
 mod stage;
@@ -17,10 +22,12 @@ mod worker;
 use std::{
     io,
     os::{fd::AsFd, unix::net::UnixStream},
+    panic::{self, AssertUnwindSafe},
     sync::Arc,
 };
 
-use mr_plan::{Result, Task};
+use mr_channel::Hello;
+use mr_plan::{Failure, Report, Result, Task};
 
 use crate::{node::Node, worker::Worker};
 
@@ -28,14 +35,29 @@ use crate::{node::Node, worker::Worker};
 pub fn serve() -> Result<()> {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     keep_freed_memory();
+    #[cfg(target_os = "linux")]
+    let is_confined = confine::confine();
+    #[cfg(not(target_os = "linux"))]
+    let is_confined = false;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    bounds::report_to(socket.try_clone()?);
     let node = Arc::new(Node::new(socket.try_clone()?));
     let mut worker = Worker::new(node.clone())?;
-    node.start(worker.compiler_id());
+    node.start(Hello { compiler: worker.compiler_id(), is_confined });
     while let Ok((task, _)) = mr_channel::receive::<Task>(&socket) {
-        node.run_task(|| worker.run(task));
+        let _bound = bounds::limit_memory(&task);
+        node.run_task(|| caught(|| worker.run(task)).map_err(Failure::shortened));
     }
     Ok(())
+}
+
+/// A worker has no standard error to say this on. Its node ends it after any failure.
+fn caught(run: impl FnOnce() -> Result<Report>) -> Result<Report> {
+    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let formatted = panic.downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(panic.downcast_ref().copied()).unwrap_or_default();
+        Err(Failure::system(format!("a worker crashed: {message}")).hint("this is a fault in mr"))
+    })
 }
 
 /// By default glibc returns a task's buffers to the kernel, and the next task faults them in again.

@@ -35,9 +35,9 @@ impl Node {
     }
 
     /// Says hello and starts the heartbeat, which also ends a busy worker whose node was killed.
-    pub fn start(self: &Arc<Self>, compiler: String) {
+    pub fn start(self: &Arc<Self>, hello: Hello) {
         let (node, parent) = (self.clone(), parent_id());
-        self.link().send(&FromWorker::Hello(Hello { compiler, is_confined: false }));
+        self.link().send(&FromWorker::Hello(hello));
         thread::spawn(move || {
             while parent_id() == parent {
                 thread::sleep(HEARTBEAT);

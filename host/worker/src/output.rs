@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{self, Write},
+    io::{self, Seek, SeekFrom, Write},
     sync::Arc,
 };
 
@@ -104,7 +104,7 @@ impl OutputFile {
 
     pub fn finish(self, outcome: &mut Outcome) -> Result<()> {
         self.writer.finish()?;
-        let file = FileRef::unnamed(self.id, self.file.metadata()?.len());
+        let file = FileRef::unnamed(self.id, (&*self.file).seek(SeekFrom::End(0))?);
         outcome.tally[BuiltIn::OutputRecords] += self.rows;
         outcome.tally[BuiltIn::OutputBytes] += file.len;
         match self.destination {

@@ -7,7 +7,7 @@ use mr_plan::{
     BuiltIn, Cause, Failure, MapTask, Outcome, Position, ReduceTask, Report, Result, StepPlan,
     Tally,
 };
-use mr_sandbox::{Code, Environment, Role};
+use mr_sandbox::{Environment, Role};
 use mr_shuffle::{Combiner, MapSide, Sampler};
 
 use crate::{
@@ -16,12 +16,13 @@ use crate::{
     input::Input,
     node::Node,
     output::Output,
+    program::Program,
     sides::{Quiet, environment},
 };
 
 pub struct Stage<'a> {
     pub node: Arc<Node>,
-    pub code: Code,
+    pub program: Program,
     pub work: Work<'a>,
 }
 
@@ -113,7 +114,7 @@ impl Stage<'_> {
         };
         let mut task = GuestTask::new(node, step, self.work.position(), flow);
         Ok(match entry {
-            Some(entry) => node.pulse.as_guest(|| self.code.run(environment, role, entry, task)),
+            Some(entry) => node.pulse.as_guest(|| self.program.run(environment, role, entry, task)),
             None => {
                 let result = task.pass_through();
                 (task, result)
@@ -123,7 +124,12 @@ impl Stage<'_> {
 
     /// Adds the row or key that the guest was working on, if that can be found.
     fn trace(&self, mut failure: Failure, task: GuestTask) -> Failure {
-        if failure.cause != Cause::Job || failure.origin.is_some() || failure.row.is_some() {
+        let is_placed = failure.origin.is_some() || failure.row.is_some();
+        // A command reads ahead, so what it was handed last says nothing.
+        if failure.cause != Cause::Job
+            || is_placed
+            || matches!(self.program, Program::Commands { .. })
+        {
             return failure;
         }
         let mut found = suspect(task);
@@ -157,13 +163,14 @@ impl Stage<'_> {
 
     /// Each pass gets an instance of its own, since the mapper's is in the middle of a call.
     fn combiner(&self, environment: &Environment, entry: String, tally: &SharedTally) -> Combiner {
-        let (node, code, environment) = (self.node.clone(), self.code.clone(), environment.clone());
+        let (node, program, environment) =
+            (self.node.clone(), self.program.clone(), environment.clone());
         let (step, position, tally) =
             (self.work.step().clone(), self.work.position(), tally.clone());
         Box::new(move |pass| {
             let task = GuestTask::new(&node, &step, position, Flow::Combine(Box::new(pass)));
             let (task, result) =
-                node.pulse.as_guest(|| code.run(&environment, Role::Reducer, &entry, task));
+                node.pulse.as_guest(|| program.run(&environment, Role::Reducer, &entry, task));
             result?;
             tally.lock().expect("a panic ends the process").merge(&task.tally)?;
             let Flow::Combine(pass) = task.flow else { unreachable!("a task keeps its flow") };

@@ -1,17 +1,22 @@
 //! Does each kind of task.
 
-use std::{io::{Read, Seek, Write}, sync::Arc};
+use std::{
+    io::{Read, Seek, Write},
+    sync::Arc,
+};
 
 use mr_channel::Purpose;
 use mr_plan::{
-    Dataset, Failure, FileId, FileRef, PackedRows, Report, Result, Task, limits, show_size,
+    Dataset, Failure, FileId, FileRef, JobPlan, PackedRows, Report, Result, Task, limits, show_size,
 };
 use mr_records::read;
-use mr_sandbox::{Code, Compiler};
+use mr_sandbox::{Compiler, Loaded};
 
 use crate::{
+    bounds,
     input::Input,
     node::Node,
+    program::Program,
     sides::environment,
     stage::{Stage, Work},
 };
@@ -19,13 +24,13 @@ use crate::{
 pub struct Worker {
     node: Arc<Node>,
     compiler: Compiler,
-    /// Tasks of one job tend to follow each other.
-    latest: Option<(FileId, Code)>,
+    /// The latest job's modules, since its tasks tend to follow each other.
+    loaded: Vec<(FileId, Loaded)>,
 }
 
 impl Worker {
     pub fn new(node: Arc<Node>) -> Result<Self> {
-        Ok(Self { node, compiler: Compiler::new()?, latest: None })
+        Ok(Self { node, compiler: Compiler::new()?, loaded: Vec::new() })
     }
 
     pub fn compiler_id(&self) -> String {
@@ -36,11 +41,14 @@ impl Worker {
         let node = self.node.clone();
         match task {
             Task::Compile { module } => self.compile(&module).map(Report::Compiled),
+            Task::Inspect { module } => {
+                mr_sandbox::anatomy(&self.read_module(&module)?).map(Report::Inspected)
+            }
             Task::Drive { job, describe_only } => {
-                let (code, environment) =
-                    (self.code(&job.code)?, environment(&node, &job, job.memory, job.seed));
+                let program = self.program(&job)?;
+                let environment = environment(&node, &job, job.memory, job.seed);
                 node.pulse
-                    .as_guest(|| code.drive(&environment, describe_only))
+                    .as_guest(|| program.drive(&environment, describe_only))
                     .map(Report::Declared)
             }
             Task::Probe { file, read, split_size } => {
@@ -57,21 +65,33 @@ impl Worker {
     }
 
     fn stage(&mut self, work: Work) -> Result<Report> {
-        Stage { code: self.code(&work.step().job.code)?, node: self.node.clone(), work }.run()
+        Stage { program: self.program(&work.step().job)?, node: self.node.clone(), work }.run()
+    }
+
+    fn read_module(&self, module: &FileRef) -> Result<Vec<u8>> {
+        self.node.blob(module)?.read_vec(0, limits::MODULE_BYTES as usize)
     }
 
     fn compile(&self, module: &FileRef) -> Result<FileRef> {
-        let wasm = self.node.blob(module)?.read_vec(0, usize::MAX)?;
+        let wasm = self.read_module(module)?;
         // A module can make the compiler spin as surely as it can spin itself.
-        let code = self.node.pulse.as_guest(|| self.compiler.compile(&wasm))?;
+        let code = self
+            .node
+            .pulse
+            .as_guest(|| bounds::limit_compile_time(module.len, || self.compiler.compile(&wasm)))?;
         let (id, mut file) = self.node.create(Purpose::Scratch)?;
         file.write_all(&code)?;
         Ok(FileRef::unnamed(id, code.len() as u64))
     }
 
+    fn program(&mut self, job: &JobPlan) -> Result<Program> {
+        self.loaded.retain(|(id, _)| job.modules().any(|module| module.id == *id));
+        Program::load(job, |file| self.load(file))
+    }
+
     #[allow(unsafe_code)]
-    fn code(&mut self, file: &FileRef) -> Result<Code> {
-        if let Some((_, code)) = self.latest.as_ref().filter(|(id, _)| *id == file.id) {
+    fn load(&mut self, file: &FileRef) -> Result<Loaded> {
+        if let Some((_, code)) = self.loaded.iter().find(|(id, _)| *id == file.id) {
             return Ok(code.clone());
         }
         // Each node compiles for itself, so only this one knows the code's length.
@@ -80,7 +100,7 @@ impl Worker {
         // SAFETY: a job's code is the result of a `Compile` task, straight from a worker or from
         // the node's private cache, where it is checked against its hash.
         let code = unsafe { self.compiler.load(&bytes) }?;
-        self.latest = Some((file.id, code.clone()));
+        self.loaded.push((file.id, code.clone()));
         Ok(code)
     }
 

@@ -43,7 +43,8 @@ impl<'a> Session<'a> {
         let result = self.converse(task, &allowed, &mut created, signs);
         // A change to an input explains any other failure, and spoils any success.
         allowed.keys().try_for_each(|&file| files.check_unchanged(source_of(file)))?;
-        let report = result?;
+        let report = result.map_err(Failure::shortened)?;
+        report.vet(task)?;
         if !report.files().all(|file| created.ids.contains(&file.id)) {
             return Err(overreach());
         }

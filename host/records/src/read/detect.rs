@@ -4,7 +4,7 @@ use std::io::Read;
 
 use mr_plan::{Compression, InputFormat, ReadOptions, ReadPlan, Result};
 
-use super::{parquet, stream};
+use super::{parquet, sequence, stream};
 use crate::{Blob, pairs};
 
 /// Enough to get past blank lines to the first record.
@@ -21,6 +21,9 @@ pub fn format_of(blob: &Blob, plan: &ReadPlan) -> Result<InputFormat> {
     }
     if parquet::is_parquet(&start) {
         return Ok(InputFormat::Parquet);
+    }
+    if sequence::is_sequence(&start) {
+        return Ok(InputFormat::Sequence);
     }
     by_name(&blob.file.name).map_or_else(|| by_text(blob, &plan.options), Ok)
 }

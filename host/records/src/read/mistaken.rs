@@ -5,7 +5,7 @@ use std::io::Read;
 use memchr::{memmem, memrchr2};
 use mr_plan::{Failure, InputFormat, ReadOptions, Result};
 
-use super::{parquet, stream};
+use super::{parquet, sequence, stream};
 use crate::{Blob, pairs};
 
 const LOOK_BYTES: u64 = 4096;
@@ -30,6 +30,7 @@ fn check_is_text(start: &[u8]) -> Result<()> {
     let (what, hint) = match start {
         _ if pairs::is_pairs(start) => ("a pairs", AS_TABLE),
         _ if parquet::is_parquet(start) => ("a Parquet", AS_TABLE),
+        _ if sequence::is_sequence(start) => ("a Hadoop sequence", "give --format sequence"),
         [b'P', b'K', 3, 4, ..] => ("a zip", "unpack it first, or save a workbook as text"),
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => ("an xz", UNPACK),
         [b'7', b'z', 0xbc, 0xaf, ..] => ("a 7z", UNPACK),

@@ -11,12 +11,13 @@ mod detect;
 mod files;
 mod json_lines;
 mod key_value;
-mod lines;
+pub(crate) mod lines;
 mod locate;
 mod mistaken;
 mod numbers;
 mod parquet;
 mod rows;
+mod sequence;
 pub(crate) mod stream;
 #[cfg(test)]
 pub(crate) mod testing;
@@ -29,7 +30,7 @@ use mr_plan::{Failure, FileRef, InputFormat, Place, Probed, ReadPlan, Result, Sp
 
 use self::detect::format_of;
 pub use self::{locate::locate, rows::Rows};
-use crate::{Blob, pairs};
+use crate::{Blob, keyed::KeyedReader, pairs};
 
 pub trait Reader: Send {
     /// Adds the next rows, perhaps none, to empty `rows`. False at the end of the split.
@@ -59,6 +60,8 @@ pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Box<dyn R
                 }
             }
             InputFormat::JsonLines => Box::new(json_lines::JsonLines::open(blob, range, plan)?),
+            InputFormat::Keyed => Box::new(KeyedReader::open(blob, range, plan)?),
+            InputFormat::Sequence => Box::new(sequence::Sequence::open(blob, range, plan)?),
             _ if stream::start(blob, 1)?.is_empty() => Box::new(Empty),
             InputFormat::Parquet => Box::new(parquet::Parquet::open(blob, range, plan)?),
             InputFormat::Pairs => Box::new(pairs::PairsReader::open(blob, range, plan)?),
@@ -92,7 +95,7 @@ pub fn probe(blob: &Blob, range: Range<u64>, plan: &ReadPlan, size: u64) -> Resu
 fn cutter<'a>(blob: &'a Blob, plan: &'a ReadPlan) -> Result<Result<Cutter<'a>, String>> {
     let (format, options) = (format_of(blob, plan)?, &plan.options);
     let obstacle = match format {
-        InputFormat::Ranges => None,
+        InputFormat::Ranges | InputFormat::Sequence => None,
         InputFormat::Files => Some("each file is one row".into()),
         InputFormat::Pairs | InputFormat::Parquet => stream::obstacle(blob, &<_>::default())?,
         _ => stream::obstacle(blob, options)?,
@@ -104,15 +107,17 @@ fn cutter<'a>(blob: &'a Blob, plan: &'a ReadPlan) -> Result<Result<Cutter<'a>, S
     Ok(Ok(match format {
         InputFormat::Ranges | InputFormat::Files => anywhere,
         _ if blob.file.len == 0 => anywhere,
-        InputFormat::Lines | InputFormat::KeyValue | InputFormat::JsonLines => {
-            Box::new(|_, target| lines::cut(blob, target, options))
-        }
+        InputFormat::Lines
+        | InputFormat::KeyValue
+        | InputFormat::JsonLines
+        | InputFormat::Keyed => Box::new(|_, target| lines::cut(blob, target, options)),
         InputFormat::Csv | InputFormat::Tsv | InputFormat::Table => {
             match csv::Header::find(blob, format, plan)? {
                 Some(header) => Box::new(move |from, target| csv::cut(blob, &header, from, target)),
                 None => anywhere,
             }
         }
+        InputFormat::Sequence => sequence::cutter(blob)?,
         InputFormat::Parquet => parquet::cutter(blob)?,
         InputFormat::Pairs => Box::new(|from, target| pairs::cut(blob, from, target)),
     }))

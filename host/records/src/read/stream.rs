@@ -7,27 +7,35 @@ use std::{
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use mr_plan::{Compression, Failure, ReadOptions, Result};
+use mr_plan::{Compression, Failure, ReadOptions, Result, limits, show_size};
 
 use crate::Blob;
 
 pub type Stream = Box<dyn Read + Send>;
 
 /// Names the codec in a decoder's errors.
-struct Decoder<R>(Compression, R);
+struct Decoder<R>(Compression, R, Unpacked);
+
+/// Counts what a compressed file has given against what it may.
+pub struct Unpacked {
+    bytes: u64,
+    limit: u64,
+}
 
 /// `range` of a plain file, or all that a compressed one holds.
 pub fn decompressed(blob: &Blob, range: Range<u64>) -> Result<Stream> {
     let compression = if range.start == 0 { compression_of(blob)? } else { None };
-    let raw = blob.section(range);
+    let (raw, unpacked) = (blob.section(range), Unpacked::of(blob));
     Ok(match compression {
         None => Box::new(raw),
         Some(codec @ Compression::Gzip) => {
-            Box::new(Decoder(codec, flate2::read::MultiGzDecoder::new(raw)))
+            Box::new(Decoder(codec, flate2::read::MultiGzDecoder::new(raw), unpacked))
         }
-        Some(codec @ Compression::Zstd) => Box::new(Decoder(codec, zstd::Decoder::new(raw)?)),
+        Some(codec @ Compression::Zstd) => {
+            Box::new(Decoder(codec, zstd::Decoder::new(raw)?, unpacked))
+        }
         Some(codec @ Compression::Bzip2) => {
-            Box::new(Decoder(codec, bzip2::read::MultiBzDecoder::new(raw)))
+            Box::new(Decoder(codec, bzip2::read::MultiBzDecoder::new(raw), unpacked))
         }
     })
 }
@@ -96,13 +104,32 @@ pub fn compression_of(blob: &Blob) -> Result<Option<Compression>> {
 
 impl<R: Read> Read for Decoder<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.1.read(buffer).map_err(|error| match error.downcast::<Failure>() {
+        let length = self.1.read(buffer).map_err(|error| match error.downcast::<Failure>() {
             Ok(from_file) => from_file.into(),
             Err(error) => {
                 Failure::job(format!("its {} data is damaged or cut short: {error}", self.0))
                     .hint("copy or download the file again")
                     .into()
             }
-        })
+        });
+        length.and_then(|length| Ok(self.2.add(length).map(|()| length)?))
+    }
+}
+
+impl Unpacked {
+    pub fn of(blob: &Blob) -> Self {
+        Self { bytes: 0, limit: limits::unpacked_bytes(blob.file.len) }
+    }
+
+    pub fn add(&mut self, bytes: usize) -> Result<()> {
+        self.bytes += bytes as u64;
+        if self.bytes > self.limit {
+            let limit = show_size(self.limit);
+            return Err(Failure::job(format!(
+                "it unpacks to more than {limit}, far more than its size explains"
+            ))
+            .hint("if it really holds that much, unpack it first, or compress it with gzip"));
+        }
+        Ok(())
     }
 }

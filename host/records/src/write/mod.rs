@@ -15,7 +15,7 @@ use std::io::Write;
 use mr_plan::{Failure, Heading, OutputFormat, Result, WriteOptions};
 
 use self::compress::Compressed;
-use crate::{BatchView, Row, pairs::PairsEncoder, print_row};
+use crate::{BatchView, Row, keyed::KeyedEncoder, pairs::PairsEncoder, print_row};
 
 pub type Sink = Box<dyn Write + Send>;
 
@@ -48,6 +48,9 @@ pub fn create(
     match options.format {
         OutputFormat::Text => {
             encoded(sink, options, headings, |_| Ok(text::Text::new(headings, options)))
+        }
+        OutputFormat::Keyed => {
+            encoded(sink, options, headings, |_| Ok(KeyedEncoder::new(headings, options)))
         }
         OutputFormat::Raw => encoded(sink, options, headings, |_| Ok(raw::Raw)),
         OutputFormat::Pairs => {

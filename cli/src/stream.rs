@@ -1,0 +1,90 @@
+//! `mr stream`: one stage of a job as a filter, for a system that has a shuffle of its own.
+
+use std::{
+    num::NonZero,
+    path::{Path, PathBuf},
+    sync::Arc,
+    thread,
+    time::Duration,
+};
+
+use clap::Args;
+use mr_engine::{Chronicle, JobSpec};
+use mr_plan::{Assignment, Half, Result, Shape};
+
+use crate::{
+    args::{MachineArgs, pair},
+    local::Local,
+    settings::{bare_spec, side_files, unique},
+    show::{self, Progress},
+};
+
+#[derive(Args)]
+pub struct StreamArgs {
+    /// map or reduce
+    #[arg(value_name = "STAGE")]
+    half: Half,
+
+    /// A job of one step
+    #[arg(value_name = "JOB.wasm")]
+    module: PathBuf,
+
+    /// A parameter of the job; give both stages the same
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = pair)]
+    param: Vec<(String, String)>,
+
+    /// A file that the job can read
+    #[arg(long, value_name = "NAME=PATH", value_parser = pair)]
+    side: Vec<(String, String)>,
+
+    /// A setting of the step, such as format=jsonl or output-format=jsonl
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    set: Vec<(String, String)>,
+
+    /// Where the job's random numbers start
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+
+    #[command(flatten)]
+    machine: MachineArgs,
+}
+
+impl StreamArgs {
+    /// The other system has given it one core.
+    pub fn machine(&self) -> MachineArgs {
+        MachineArgs { slots: self.machine.slots.or(NonZero::new(1)), ..self.machine.clone() }
+    }
+}
+
+pub fn run(local: &Local, args: StreamArgs) -> Result<()> {
+    let assignment = |(name, value): &(String, String)| Assignment::new(name.parse()?, value);
+    let spec = JobSpec {
+        shape: Shape::Half(args.half, args.set.iter().map(assignment).collect::<Result<_>>()?),
+        params: unique("--param", &args.param)?,
+        side_files: side_files(local, &args.side)?,
+        seed: args.seed,
+        streamed: true,
+        ..bare_spec(local, &args.module)?
+    };
+    let spec = JobSpec { inputs: [(None, vec![local.site.file(Path::new("-"))?])].into(), ..spec };
+    thread::spawn(show_life);
+    let job = local.job(&spec, Chronicle::new(Arc::new(Progress::start(true))));
+    let finished = local.wait(job.run())?;
+    show::write_stdout(|stdout| {
+        let mut parts = finished.parts.iter();
+        parts.try_for_each(|part| show::rows(local.site.open(&part.file)?, stdout))
+    })?;
+    for (name, value) in finished.summary.steps.iter().flat_map(|step| &step.tally.counters) {
+        let name = show::line(name).replace(',', ";");
+        show::to_stderr(&format!("reporter:counter:mr,{name},{value}\n"));
+    }
+    Ok(())
+}
+
+/// Hadoop ends a task that is silent for ten minutes. One that is stuck ends by `--task-timeout`.
+fn show_life() {
+    loop {
+        thread::sleep(Duration::from_secs(60));
+        show::to_stderr("reporter:status:working\n");
+    }
+}
