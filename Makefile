@@ -59,6 +59,7 @@ lint-scripts:
 	$(LINT_TOOLS)/shellcheck $(SHELL_SOURCES)
 
 bench: build
+	$(if $(ONLY),,target/release/examples/simulation)
 	cargo build $(CARGO_FLAGS) $(BENCH_CRATE)
 	@scripts/python-tools.sh $(dir $(BENCH_TOOLS)) bench/requirements.txt
 	@$(BENCH_TOOLS)/python -m bench \

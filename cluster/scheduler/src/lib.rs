@@ -1,13 +1,17 @@
 //! Decides which task runs where, and when to try again.
 //!
 //! The scheduler touches no socket, file or clock: [`Event`]s go in and [`Command`]s come out.
-//! It knows tasks only by number, and keeps a few words for each.
+//! It knows tasks only by number, and keeps a few words for each. `../simulation` puts it through
+//! faults and large clusters.
 
 mod fairness;
+mod making_room;
 mod messages;
 mod nodes;
 mod placing;
 mod queue;
+mod task;
+mod tenant;
 #[cfg(test)]
 mod tests;
 mod work;
@@ -20,7 +24,11 @@ use std::{
 use mr_model::{NodeId, TenantId};
 
 pub use crate::messages::*;
-use crate::{fairness::Tenant, nodes::Nodes, work::Work};
+use crate::{
+    nodes::Nodes,
+    tenant::Tenant,
+    work::{Aftermath, Work},
+};
 
 /// Since any fixed moment.
 pub type Time = Duration;
@@ -29,6 +37,8 @@ pub type Time = Duration;
 pub const TICK: Duration = Duration::from_millis(50);
 /// How often reruns of maps may differ from the run before.
 pub const MAX_MISMATCHES: u8 = 3;
+/// How long a node that could not be reached is left alone.
+const REST: Duration = Duration::from_millis(200);
 
 #[derive(Debug, Default)]
 pub struct Scheduler {
@@ -39,6 +49,8 @@ pub struct Scheduler {
     tenants: BTreeMap<TenantId, Tenant>,
     works: BTreeMap<WorkId, Work>,
     running: BTreeMap<AttemptId, Attempt>,
+    /// Nodes that are kept for one work.
+    holds: HashMap<NodeId, WorkId>,
     next_attempt: u64,
     commands: Vec<Command>,
 }
@@ -49,6 +61,8 @@ struct Attempt {
     tenant: TenantId,
     node: NodeId,
     memory: u64,
+    /// How many slots it counts as.
+    size: u64,
     started: Time,
     /// It keeps its slot until it ends, but whatever it says then is ignored.
     is_stopped: bool,
@@ -58,6 +72,7 @@ impl Scheduler {
     pub fn handle(&mut self, event: Event, now: Time) -> Vec<Command> {
         self.advance(now);
         let is_tick = matches!(event, Event::Tick);
+        let mut freed = None;
         match event {
             Event::NodeUp(node, capacity) => self.nodes.set(node, capacity),
             Event::NodeDown(node) => self.lose(node),
@@ -73,13 +88,25 @@ impl Scheduler {
                 self.works.insert(id, Work::new(demand, &self.nodes));
             }
             Event::Withdrawn(id) => self.close(id),
-            Event::Ended(attempt, ending) => self.end(attempt, ending),
+            Event::Ended(attempt, ending) => {
+                let ready = self.ready();
+                freed = self.end(attempt, ending).filter(|_| self.ready() <= ready);
+            }
             Event::Tick => {}
         }
-        self.fill_slots();
+        let mut standings = self.standings();
+        // If no task has become ready and the slot is filled again, other nodes have nothing new.
+        let mut is_refilled = false;
+        while freed.is_some_and(|node| self.offer(node, &mut standings)) {
+            is_refilled = true;
+        }
+        if !is_refilled {
+            self.fill_slots(&mut standings);
+        }
+        self.note_debts(&standings);
         if is_tick {
-            self.preempt();
-            self.back_up_stragglers();
+            self.make_room(&standings);
+            self.back_up_stragglers(&standings);
         }
         std::mem::take(&mut self.commands)
     }
@@ -99,34 +126,63 @@ impl Scheduler {
         self.nodes.slots()
     }
 
-    fn end(&mut self, id: AttemptId, ending: Ending) {
-        let Some(attempt) = self.running.remove(&id) else { return };
-        self.nodes.release(attempt.node, attempt.memory);
+    fn ready(&self) -> usize {
+        self.works.values().map(Work::ready).sum()
+    }
+
+    /// Returns the node that it ran on.
+    fn end(&mut self, id: AttemptId, ending: Ending) -> Option<NodeId> {
+        let attempt = self.running.remove(&id)?;
+        self.nodes.change(attempt.node, |node| node.release(attempt.memory));
         let tenant = self.tenants.get_mut(&attempt.tenant).expect("it has a running attempt");
-        tenant.release(attempt.memory, self.now);
-        let Some(work) = self.works.get_mut(&attempt.task.work).filter(|_| !attempt.is_stopped)
-        else {
-            return;
-        };
-        tenant.judge(attempt.node, ending, self.now);
+        tenant.release(&attempt, self.now);
+        if !attempt.is_stopped {
+            self.judge(id, &attempt, ending);
+        }
+        Some(attempt.node)
+    }
+
+    fn judge(&mut self, id: AttemptId, attempt: &Attempt, ending: Ending) {
+        let (Attempt { task, node, .. }, now) = (*attempt, self.now);
+        let tenant = self.tenants.get_mut(&attempt.tenant).expect("it has work");
+        let work = self.works.get_mut(&task.work).expect("closing a work stops its attempts");
         let next = AttemptId(self.next_attempt);
-        let verdict = work.end(id, &attempt, ending, next, &self.nodes, self.now);
+        let Aftermath { void, lost_on } =
+            match work.end(id, attempt, ending, next, &self.nodes, now) {
+                Ok(aftermath) => aftermath,
+                Err(reason) => {
+                    self.close(task.work);
+                    return self.commands.push(Command::Fail(task.work, reason));
+                }
+            };
+        match (ending, lost_on) {
+            (Ending::Succeeded { .. }, _) => tenant.forgive(node),
+            (Ending::LostInput { .. }, None) => {}
+            // Either end may be at fault.
+            (_, Some(source)) => {
+                tenant.strike(source, now);
+                if node != source {
+                    tenant.strike(node, now);
+                }
+                // Or the reducers would start again for each of a broken disk's files in turn.
+                if tenant.has_set_aside(source, now) {
+                    work.lose_outputs_on(source, &self.nodes);
+                }
+            }
+            (Ending::Failed { .. }, _) => tenant.strike(node, now),
+            (Ending::Unreachable, _) => {
+                tenant.strike(node, now);
+                self.nodes.change(node, |node| node.rests_until = now + REST);
+            }
+        }
         let is_finished = work.is_finished();
-        match verdict {
-            Ok(void) => {
-                void.into_iter().for_each(|attempt| self.stop(attempt));
-                if let Ending::Succeeded { .. } = ending {
-                    self.commands.push(Command::Accept(attempt.task));
-                }
-                if is_finished {
-                    self.close(attempt.task.work);
-                    self.commands.push(Command::Finish(attempt.task.work));
-                }
-            }
-            Err(reason) => {
-                self.close(attempt.task.work);
-                self.commands.push(Command::Fail(attempt.task.work, reason));
-            }
+        void.into_iter().for_each(|attempt| self.stop(attempt));
+        if let Ending::Succeeded { .. } = ending {
+            self.commands.push(Command::Accept(task));
+        }
+        if is_finished {
+            self.close(task.work);
+            self.commands.push(Command::Finish(task.work));
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use mr_model::{NodeId, TenantId};
 
-use crate::Capacity;
+use crate::{Capacity, Time};
 
 #[derive(Debug, Default)]
 pub struct Nodes {
@@ -15,8 +15,9 @@ pub struct Nodes {
     racks: HashMap<String, Rack>,
     pub total_slots: u64,
     pub free_slots: u64,
-    /// How many take tasks.
-    pub usable: usize,
+    total_memory: u128,
+    /// Of those that take tasks: whether each is confined, and its memory.
+    by_memory: BTreeSet<(bool, u64, NodeId)>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -25,6 +26,8 @@ pub struct Rack(usize);
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Node {
     pub rack: Rack,
+    /// It could not be reached a moment ago.
+    pub rests_until: Time,
     slots: u64,
     memory: u64,
     is_confined: bool,
@@ -43,20 +46,6 @@ impl Nodes {
         self.change(id, |node| node.slots = 0);
     }
 
-    pub fn occupy(&mut self, id: NodeId, memory: u64) {
-        self.change(id, |node| {
-            node.used_slots += 1;
-            node.used_memory += memory;
-        });
-    }
-
-    pub fn release(&mut self, id: NodeId, memory: u64) {
-        self.change(id, |node| {
-            node.used_slots -= 1;
-            node.used_memory -= memory;
-        });
-    }
-
     /// `None` unless it takes tasks.
     pub fn get(&self, id: NodeId) -> Option<&Node> {
         self.all.get(&id).filter(|node| node.slots > 0)
@@ -66,8 +55,21 @@ impl Nodes {
         self.all.iter().filter(|(_, node)| node.slots > 0).map(|(id, node)| (*id, node))
     }
 
-    pub fn free(&self) -> Vec<NodeId> {
-        self.free.iter().map(|(_, id)| *id).collect()
+    /// The least used first.
+    pub fn free(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        self.free.iter().map(|(_, id)| (*id, &self.all[id]))
+    }
+
+    pub fn any_could_run(&self, tenant: TenantId, memory: u64) -> bool {
+        let largest_unconfined = || self.by_memory.range(..(true, 0, NodeId(0))).next_back();
+        let could_run = |&(is_confined, has, _): &_| memory <= has && admits(is_confined, tenant);
+        self.by_memory.last().is_some_and(could_run) || largest_unconfined().is_some_and(could_run)
+    }
+
+    /// How many slots a task counts as: one, unless it takes the memory of several.
+    pub fn size_of(&self, memory: u64) -> u64 {
+        let slots = u128::from(memory) * u128::from(self.total_slots) / self.total_memory.max(1);
+        (slots.min(self.total_slots.into()) as u64).max(1)
     }
 
     pub fn slots(&self) -> Vec<NodeId> {
@@ -75,13 +77,22 @@ impl Nodes {
         BTreeSet::from_iter(slots).into_iter().map(|(_, id)| id).collect()
     }
 
-    fn change(&mut self, id: NodeId, change: impl FnOnce(&mut Node)) {
+    pub fn change(&mut self, id: NodeId, change: impl FnOnce(&mut Node)) {
         let node = self.all.entry(id).or_default();
         let before = *node;
         change(node);
+        if node.offer() != before.offer() {
+            if let Some((is_confined, memory)) = before.offer() {
+                self.by_memory.remove(&(is_confined, memory, id));
+                self.total_memory -= u128::from(memory);
+            }
+            if let Some((is_confined, memory)) = node.offer() {
+                self.by_memory.insert((is_confined, memory, id));
+                self.total_memory += u128::from(memory);
+            }
+        }
         self.total_slots = self.total_slots + node.slots - before.slots;
         self.free_slots = self.free_slots + node.free_slots() - before.free_slots();
-        self.usable = self.usable + usize::from(node.slots > 0) - usize::from(before.slots > 0);
         self.free.remove(&(before.used_slots, id));
         if node.free_slots() > 0 {
             self.free.insert((node.used_slots, id));
@@ -92,14 +103,36 @@ impl Nodes {
 impl Node {
     /// If nothing else ran there.
     pub fn could_run(&self, tenant: TenantId, memory: u64) -> bool {
-        memory <= self.memory && (self.is_confined || tenant == TenantId::ADMIN)
+        memory <= self.memory && admits(self.is_confined, tenant)
     }
 
     pub fn has_room(&self, tenant: TenantId, memory: u64) -> bool {
-        self.free_slots() > 0 && self.could_run(tenant, memory.saturating_add(self.used_memory))
+        self.free_slots() > 0 && memory <= self.free_memory() && admits(self.is_confined, tenant)
+    }
+
+    pub fn free_memory(&self) -> u64 {
+        self.memory.saturating_sub(self.used_memory)
+    }
+
+    pub fn occupy(&mut self, memory: u64) {
+        self.used_slots += 1;
+        self.used_memory += memory;
+    }
+
+    pub fn release(&mut self, memory: u64) {
+        self.used_slots -= 1;
+        self.used_memory -= memory;
     }
 
     fn free_slots(&self) -> u64 {
         self.slots.saturating_sub(self.used_slots)
     }
+
+    fn offer(&self) -> Option<(bool, u64)> {
+        (self.slots > 0).then_some((self.is_confined, self.memory))
+    }
+}
+
+fn admits(is_confined: bool, tenant: TenantId) -> bool {
+    is_confined || tenant == TenantId::ADMIN
 }

@@ -32,10 +32,13 @@ pub struct Queue {
 impl Queue {
     pub fn push(&mut self, task: usize, places: &[NodeId], nodes: &Nodes) {
         let mut is_placed = false;
-        for (id, node) in places.iter().filter_map(|&id| Some((id, nodes.get(id)?))) {
+        for &id in places {
+            // One that is down may be back in time.
             self.by_node.entry(id).or_default().push_back(task);
-            self.by_rack.entry(node.rack).or_default().push_back(task);
-            is_placed = true;
+            if let Some(node) = nodes.get(id) {
+                self.by_rack.entry(node.rack).or_default().push_back(task);
+                is_placed = true;
+            }
         }
         if is_placed { &mut self.all } else { &mut self.placeless }.push_back(task);
     }

@@ -163,6 +163,6 @@ fn a_rerun_that_differs_restarts_every_reducer() {
     scheduler.succeeds(0, 5);
     scheduler.succeeds(1, 0);
     scheduler.ends(2, Ending::LostInput { map: 0 });
-    assert_eq!(scheduler.succeeds(4, 6), [Stop(AttemptId(3)), accept(0), start(5, 1), start(6, 2)]);
+    assert_eq!(scheduler.succeeds(4, 6), [Stop(AttemptId(3)), accept(0), start(5, 2), start(6, 1)]);
     assert_eq!(scheduler.succeeds(3, 0), [start(7, 3)], "too late to be accepted");
 }

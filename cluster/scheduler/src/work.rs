@@ -1,6 +1,6 @@
 //! The tasks of one piece of work.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeSet, time::Duration};
 
 use mr_model::{NodeId, TenantId};
 
@@ -8,10 +8,9 @@ use crate::{
     Attempt, AttemptId, Demand, Ending, MAX_MISMATCHES, Reason, Time,
     nodes::{Nodes, Rack},
     queue::Queue,
+    task::{State, Task},
 };
 
-/// How long a task waits for a node that it has not failed on, if there is one.
-const RETRY_WAIT: Duration = Duration::from_secs(10);
 /// An attempt straggles once it has taken twice the usual time, and this much more.
 const STRAGGLING: Duration = Duration::from_secs(2);
 
@@ -21,6 +20,8 @@ pub struct Work {
     pub memory: u64,
     /// Attempts that have not been stopped.
     pub running: usize,
+    /// Since when tasks that need less memory have gone ahead of its own.
+    pub passed_over_since: Option<Time>,
     max_attempts: u8,
     maps: usize,
     tasks: Vec<Task>,
@@ -29,47 +30,50 @@ pub struct Work {
     mismatches: u8,
 }
 
+/// What else the end of an attempt means.
+#[derive(Default)]
+pub struct Aftermath {
+    /// Attempts that have become pointless.
+    pub void: Vec<AttemptId>,
+    /// The node of a map whose output has just turned out to be lost.
+    pub lost_on: Option<NodeId>,
+}
+
 #[derive(Debug, Default)]
 struct Stage {
     queue: Queue,
-    /// Tasks that have failed: on which nodes, and when last. They are not in the queue.
-    failed: BTreeMap<usize, (Vec<NodeId>, Time)>,
+    /// Waiting tasks that have failed. They go before the queue.
+    retries: BTreeSet<usize>,
     waiting: usize,
     unfinished: usize,
     successes: u32,
     time_of_successes: Duration,
 }
 
-#[derive(Debug)]
-struct Task {
-    state: State,
-    places: Box<[NodeId]>,
-    failures: u8,
-    /// Of the output that reducers may have read.
-    digest: Option<u64>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum State {
-    Waiting,
-    /// With its backup.
-    Running(AttemptId, Option<AttemptId>),
-    /// Attempts from `seen_by` on were started after it.
-    Done { node: NodeId, seen_by: AttemptId },
-}
-
 impl Work {
-    pub fn new(Demand { tenant, memory, max_attempts, maps, places }: Demand, nodes: &Nodes) -> Self {
+    pub fn new(
+        Demand { tenant, memory, max_attempts, maps, places }: Demand,
+        nodes: &Nodes,
+    ) -> Self {
         let mut stages = <[Stage; 2]>::default();
-        let task = |(index, places): (usize, Vec<NodeId>)| {
+        for (index, places) in places.iter().enumerate() {
             let stage = &mut stages[usize::from(index >= maps)];
-            stage.queue.push(index, &places, nodes);
+            stage.queue.push(index, places, nodes);
             stage.waiting += 1;
             stage.unfinished += 1;
-            Task { state: State::Waiting, places: places.into(), failures: 0, digest: None }
-        };
-        let tasks = places.into_iter().enumerate().map(task).collect();
-        Self { tenant, memory, running: 0, max_attempts, maps, tasks, stages, mismatches: 0 }
+        }
+        let (tasks, passed_over_since) = (places.into_iter().map(Task::new).collect(), None);
+        Self {
+            tenant,
+            memory,
+            running: 0,
+            passed_over_since,
+            max_attempts,
+            maps,
+            tasks,
+            stages,
+            mismatches: 0,
+        }
     }
 
     /// How many tasks could start.
@@ -79,7 +83,7 @@ impl Work {
 
     /// Maps that were lost do not matter once every reducer is done.
     pub fn is_finished(&self) -> bool {
-        self.stages[usize::from(self.tasks.len() > self.maps)].unfinished == 0
+        self.stages[usize::from(self.has_reducers())].unfinished == 0
     }
 
     /// The task that this node should get, if any.
@@ -90,17 +94,18 @@ impl Work {
         starved_since: Time,
         now: Time,
     ) -> Option<usize> {
-        let Stage { queue, failed, .. } = &mut self.stages[self.current_stage()];
-        let is_waiting = |index: usize| self.tasks[index].state == State::Waiting;
-        let may_retry = |(failed_on, at): &(Vec<NodeId>, Time)| {
-            !failed_on.contains(&node) || failed_on.len() >= nodes.usable || now >= *at + RETRY_WAIT
-        };
-        let retry = failed.iter().find(|(index, failure)| is_waiting(**index) && may_retry(failure));
-        retry.map(|(index, _)| *index).or_else(|| {
+        self.retry_for(node, nodes, now).or_else(|| {
+            let queue = &mut self.stages[self.current_stage()].queue;
             queue.take(place, starved_since, now, |index| {
-                is_waiting(index) && !failed.contains_key(&index)
+                self.tasks[index].state == State::Waiting && self.tasks[index].failed_on.is_empty()
             })
         })
+    }
+
+    /// Once it has given up on locality.
+    pub fn has_task_for(&self, node: NodeId, nodes: &Nodes, now: Time) -> bool {
+        let stage = &self.stages[self.current_stage()];
+        stage.waiting > stage.retries.len() || self.retry_for(node, nodes, now).is_some()
     }
 
     pub fn start(&mut self, index: usize, attempt: AttemptId, nodes: &Nodes) {
@@ -109,19 +114,23 @@ impl Work {
             _ => State::Running(attempt, None),
         };
         self.set(index, state, nodes);
+        self.passed_over_since = None;
     }
 
-    /// Whether a task that has run for so long should get a backup on `node`.
-    pub fn wants_backup(&self, index: usize, elapsed: Duration, node: NodeId) -> bool {
+    /// Whether a task that has run for so long should get a backup.
+    pub fn straggles(&self, index: usize, elapsed: Duration) -> bool {
         let stage = &self.stages[self.stage_of(index)];
-        let usual = stage.time_of_successes.checked_div(stage.successes);
-        matches!(self.tasks[index].state, State::Running(_, None))
+        let usual = || stage.time_of_successes.checked_div(stage.successes);
+        elapsed > STRAGGLING
+            && usual().is_some_and(|usual| elapsed > 2 * usual + STRAGGLING)
+            && matches!(self.tasks[index].state, State::Running(_, None))
             && self.stage_of(index) == self.current_stage()
-            && usual.is_some_and(|usual| elapsed > 2 * usual + STRAGGLING)
-            && stage.failed.get(&index).is_none_or(|(failed_on, _)| !failed_on.contains(&node))
     }
 
-    /// Returns the attempts that have become pointless.
+    pub fn has_failed_on(&self, index: usize, node: NodeId) -> bool {
+        self.tasks[index].failed_on.contains(&node)
+    }
+
     pub fn end(
         &mut self,
         id: AttemptId,
@@ -130,24 +139,45 @@ impl Work {
         next_attempt: AttemptId,
         nodes: &Nodes,
         now: Time,
-    ) -> Result<Vec<AttemptId>, Reason> {
+    ) -> Result<Aftermath, Reason> {
         let (index, node) = (attempt.task.index, attempt.node);
-        let Ending::Succeeded { digest } = ending else {
-            self.avoid(index, node, now);
-            self.withdraw(index, id, nodes);
-            return self.blame(id, index, ending, nodes, now).map(|()| Vec::new());
-        };
-        let mut void: Vec<_> = self.tasks[index].state.attempts().filter(|&of| of != id).collect();
-        let earlier = self.tasks[index].digest.replace(digest);
-        if index < self.maps && earlier.is_some_and(|earlier| earlier != digest) {
-            void.extend(self.restart_reducers(nodes)?);
+        let mut aftermath = Aftermath::default();
+        match ending {
+            Ending::Succeeded { digest } => {
+                aftermath.void.extend(self.tasks[index].state.attempts().filter(|&of| of != id));
+                let earlier = self.tasks[index].digest.replace(digest);
+                if index < self.maps && earlier.is_some_and(|earlier| earlier != digest) {
+                    aftermath.void.extend(self.restart_reducers(nodes)?);
+                }
+                self.set(index, State::Done { node, seen_by: next_attempt }, nodes);
+                let stage = &mut self.stages[self.stage_of(index)];
+                stage.successes += 1;
+                stage.time_of_successes += now - attempt.started;
+            }
+            Ending::Failed { may_retry: false } => return Err(Reason::Fatal),
+            Ending::Failed { may_retry: true } => {
+                self.tasks[index].fail(node, now);
+                // While its twin runs, the task has not failed.
+                if self.tasks[index].state.attempts().count() == 1 {
+                    self.charge(index)?;
+                }
+            }
+            // Unless another reducer has reported that copy already.
+            Ending::LostInput { map } => {
+                if let State::Done { node: source, seen_by } = self.tasks[map].state
+                    && id >= seen_by
+                {
+                    self.tasks[index].fail(node, now);
+                    self.tasks[map].fail(source, now);
+                    self.charge(map)?;
+                    self.set(map, State::Waiting, nodes);
+                    aftermath.lost_on = Some(source);
+                }
+            }
+            Ending::Unreachable => {}
         }
-        self.set(index, State::Done { node, seen_by: next_attempt }, nodes);
-        let stage = &mut self.stages[usize::from(index >= self.maps)];
-        stage.failed.remove(&index);
-        stage.successes += 1;
-        stage.time_of_successes += now - attempt.started;
-        Ok(void)
+        self.withdraw(index, id, nodes);
+        Ok(aftermath)
     }
 
     /// The attempt will give no result.
@@ -155,48 +185,45 @@ impl Work {
         let state = self.tasks[index].state;
         if state.attempts().any(|own| own == attempt) {
             let other = state.attempts().find(|&own| own != attempt);
-            self.set(index, other.map_or(State::Waiting, |other| State::Running(other, None)), nodes);
+            self.set(
+                index,
+                other.map_or(State::Waiting, |other| State::Running(other, None)),
+                nodes,
+            );
         }
     }
 
     /// Only what is shuffled stays on the node that made it.
     pub fn lose_outputs_on(&mut self, lost: NodeId, nodes: &Nodes) {
-        for map in 0..if self.tasks.len() > self.maps { self.maps } else { 0 } {
+        for map in 0..if self.has_reducers() { self.maps } else { 0 } {
             if matches!(self.tasks[map].state, State::Done { node, .. } if node == lost) {
                 self.set(map, State::Waiting, nodes);
             }
         }
     }
 
-    fn blame(
-        &mut self,
-        attempt: AttemptId,
-        index: usize,
-        ending: Ending,
-        nodes: &Nodes,
-        now: Time,
-    ) -> Result<(), Reason> {
-        let culprit = match ending {
-            Ending::Failed { may_retry: true } => index,
-            Ending::Failed { may_retry: false } => return Err(Reason::Fatal),
-            Ending::LostInput { map } => match self.tasks[map].state {
-                State::Done { node, seen_by } if attempt >= seen_by => {
-                    self.avoid(map, node, now);
-                    self.set(map, State::Waiting, nodes);
-                    map
-                }
-                // Another reducer has reported that copy already.
-                _ => return Ok(()),
-            },
-            Ending::Succeeded { .. } | Ending::Unreachable => return Ok(()),
-        };
-        self.tasks[culprit].failures += 1;
-        let is_spent = self.tasks[culprit].failures >= self.max_attempts;
-        if is_spent { Err(Reason::OutOfAttempts) } else { Ok(()) }
+    fn retry_for(&self, node: NodeId, nodes: &Nodes, now: Time) -> Option<usize> {
+        self.stages[self.current_stage()].retries.iter().copied().find(|&index| {
+            let capable = nodes.all().filter(|(_, node)| node.could_run(self.tenant, self.memory));
+            self.tasks[index].may_retry_on(node, capable.map(|(id, _)| id), self.max_attempts, now)
+        })
+    }
+
+    fn charge(&mut self, index: usize) -> Result<(), Reason> {
+        self.tasks[index].charges += 1;
+        if self.tasks[index].charges < self.max_attempts {
+            Ok(())
+        } else {
+            Err(Reason::OutOfAttempts)
+        }
     }
 
     /// Reducers that read different runs of one map could drop or repeat its records.
     fn restart_reducers(&mut self, nodes: &Nodes) -> Result<Vec<AttemptId>, Reason> {
+        // With none to restart it costs nothing, however many maps of a lost node differ.
+        if self.stages[1].waiting == self.tasks.len() - self.maps {
+            return Ok(Vec::new());
+        }
         self.mismatches += 1;
         if self.mismatches == MAX_MISMATCHES {
             return Err(Reason::NotRepeatable);
@@ -206,25 +233,23 @@ impl Work {
         Ok(void)
     }
 
-    fn avoid(&mut self, index: usize, node: NodeId, now: Time) {
-        let (failed_on, at) = self.stages[self.stage_of(index)].failed.entry(index).or_default();
-        *at = now;
-        if !failed_on.contains(&node) {
-            failed_on.push(node);
-        }
-    }
-
     fn set(&mut self, index: usize, state: State, nodes: &Nodes) {
-        let stage = &mut self.stages[self.stage_of(index)];
-        let before = std::mem::replace(&mut self.tasks[index].state, state);
+        let (stage, task) = (&mut self.stages[self.stage_of(index)], &mut self.tasks[index]);
+        let before = std::mem::replace(&mut task.state, state);
         let is_done = |state| usize::from(matches!(state, State::Done { .. }));
         let is_waiting = |state| usize::from(state == State::Waiting);
         stage.unfinished = stage.unfinished + is_done(before) - is_done(state);
         stage.waiting = stage.waiting + is_waiting(state) - is_waiting(before);
         self.running = self.running + state.attempts().count() - before.attempts().count();
-        if is_waiting(state) > is_waiting(before) {
-            stage.queue.push(index, &self.tasks[index].places, nodes);
+        match state {
+            State::Waiting if !task.failed_on.is_empty() => _ = stage.retries.insert(index),
+            State::Waiting if before != state => stage.queue.push(index, &task.places, nodes),
+            _ => _ = stage.retries.remove(&index),
         }
+    }
+
+    fn has_reducers(&self) -> bool {
+        self.tasks.len() > self.maps
     }
 
     fn stage_of(&self, index: usize) -> usize {
@@ -233,12 +258,5 @@ impl Work {
 
     fn current_stage(&self) -> usize {
         usize::from(self.stages[0].unfinished == 0)
-    }
-}
-
-impl State {
-    fn attempts(self) -> impl Iterator<Item = AttemptId> {
-        let both = if let Self::Running(first, backup) = self { [Some(first), backup] } else { [None; 2] };
-        both.into_iter().flatten()
     }
 }
