@@ -4,6 +4,8 @@ use std::{num::NonZero, path::PathBuf, time::Duration};
 
 use clap::{Args, Parser, Subcommand};
 
+use crate::remote;
+
 /// MapReduce with jobs that are sandboxed WebAssembly.
 #[derive(Parser)]
 #[command(name = "mr", version, max_term_width = 100)]
@@ -22,6 +24,14 @@ pub enum Command {
   mr submit --map words.wasm --reduce sum.wasm --input book.txt")]
     Submit(SubmitArgs),
 
+    /// Start a job in Rust, Python, Go, JavaScript, TypeScript, C, C++ or Zig
+    #[command(after_help = "Example:\n  mr new words --lang python")]
+    New(crate::project::NewArgs),
+
+    /// Compile a job's project to a module, with its language's toolchain
+    #[command(after_help = "Example:\n  mr build words")]
+    Build(crate::project::BuildArgs),
+
     /// Show what a module is, which inputs and parameters it takes, and whether it can run
     #[command(after_help = "Example:\n  mr inspect grep.wasm")]
     Inspect(InspectArgs),
@@ -35,8 +45,42 @@ pub enum Command {
   mr stream map wordcount.wasm < book.txt | sort | mr stream reduce wordcount.wasm")]
     Stream(crate::stream::StreamArgs),
 
+    /// List, follow, cancel and rerun jobs on the cluster
+    #[command(subcommand, after_help = "Example:\n  mr job ls")]
+    Job(remote::job::JobCommand),
+
+    /// Work with files in the cluster
+    #[command(subcommand, after_help = "Example:\n  mr fs put book.txt mr:/books/")]
+    Fs(remote::fs::FsCommand),
+
+    /// Start, watch, grow and stop a cluster
+    #[command(subcommand, after_help = "Example:\n  mr cluster up --local 3")]
+    Cluster(remote::cluster::ClusterCommand),
+
+    /// Give others a login, with quotas
+    #[command(subcommand, after_help = "Example:\n  mr tenant add ada")]
+    Tenant(remote::tenant::TenantCommand),
+
+    /// Run one node of a cluster
+    #[command(after_help = "Examples:
+  mr node --address 10.0.0.1 --data /var/lib/mr
+  mr node --address 10.0.0.2 --data /var/lib/mr --join - < invitation")]
+    Node(remote::node::NodeArgs),
+
+    /// Log in to a cluster, where jobs then run
+    #[command(after_help = "Example:\n  mr login - < ada.token")]
+    Login(remote::login::LoginArgs),
+
+    /// Forget the login, and run jobs on this machine again
+    #[command(after_help = "Example:\n  mr logout")]
+    Logout,
+
     #[command(hide = true)]
-    Worker,
+    Worker {
+        /// Give way to the daemon
+        #[arg(long)]
+        nice: bool,
+    },
 }
 
 #[derive(Args)]
@@ -44,17 +88,8 @@ pub struct SubmitArgs {
     #[command(flatten)]
     pub job: JobArgs,
 
-    /// The folder for the result, which appears whole or not at all [default: standard output]
-    #[arg(short, long, value_name = "DIR", help_heading = "Output")]
-    pub output: Option<PathBuf>,
-
-    /// Replace the output folder if it exists
-    #[arg(long, requires = "output", help_heading = "Output")]
-    pub overwrite: bool,
-
-    /// Replace only the subfolders that the job writes to, and keep the others
-    #[arg(long, requires = "output", conflicts_with = "overwrite", help_heading = "Output")]
-    pub overwrite_written: bool,
+    #[command(flatten)]
+    pub delivery: crate::submit::Delivery,
 
     /// text, csv, jsonl, parquet, pairs or raw [default: text]
     #[arg(long, value_name = "FORMAT", help_heading = "Output")]
@@ -71,18 +106,6 @@ pub struct SubmitArgs {
     /// Show the steps and splits, and run nothing
     #[arg(long, help_heading = "Reporting")]
     pub dry_run: bool,
-
-    /// Show every step's counters
-    #[arg(long, help_heading = "Reporting")]
-    pub counters: bool,
-
-    /// Report in JSON: on standard output, unless the result goes there
-    #[arg(long, help_heading = "Reporting")]
-    pub json: bool,
-
-    /// Show no progress and no summary
-    #[arg(short, long, conflicts_with_all = ["counters", "json"], help_heading = "Reporting")]
-    pub quiet: bool,
 }
 
 #[derive(Args)]
@@ -209,7 +232,7 @@ pub struct MachineArgs {
     #[arg(long, value_name = "DIR")]
     pub scratch: Option<PathBuf>,
 
-    /// Run on this machine
+    /// Run on this machine, even when logged in to a cluster
     #[arg(long)]
     pub local: bool,
 }
@@ -225,7 +248,7 @@ fn stray(_: &str) -> Result<String, &'static str> {
 
 fn memory(text: &str) -> mr_plan::Result<u64> {
     match mr_plan::parse_size(text)? {
-        ..4_000_000 => Err(mr_plan::Failure::usage("a task needs at least 4MB")),
+        ..mr_engine::LEAST_MEMORY => Err(mr_plan::Failure::usage("a task needs at least 4MB")),
         bytes => Ok(bytes),
     }
 }

@@ -1,7 +1,8 @@
 //! Sets up this machine as a site, and takes it down again however the command ends.
 
-use std::{num::NonZero, sync::Arc, thread};
+use std::sync::{Arc, OnceLock};
 
+use mr_client::Borrowed;
 use mr_engine::{
     Chronicle, Dispatcher, Job, JobSpec, Tasks,
     local::{LocalConfig, LocalSite},
@@ -9,18 +10,20 @@ use mr_engine::{
 use mr_model::{NodeId, TenantId, Timestamp};
 use mr_plan::{Failure, Result};
 use mr_scheduler::{Capacity, Event};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     runtime::{Builder, Handle},
     signal::unix::{SignalKind, signal},
 };
 
-use crate::{args::MachineArgs, home::Home};
+use crate::{args::MachineArgs, home::Home, machine, remote::Remote};
 
 pub struct Local {
     pub site: Arc<LocalSite>,
     pub home: Home,
     pub machine: MachineArgs,
+    /// Connected when it is first needed.
+    pub remote: OnceLock<Result<Option<(Arc<Borrowed>, Remote)>>>,
+    on_interrupt: Arc<OnceLock<Box<dyn Fn() + Send + Sync>>>,
     dispatcher: Dispatcher,
     /// Of a task, unless its job chooses.
     memory: u64,
@@ -47,12 +50,15 @@ pub fn run(
             let kinds = [SignalKind::interrupt(), SignalKind::terminate()];
             let [mut interrupt, mut terminate] = [signal(kinds[0])?, signal(kinds[1])?];
             let local = Local::new(machine)?;
-            let site = local.site.clone();
+            let (site, on_interrupt) = (local.site.clone(), local.on_interrupt.clone());
             let ending = tokio::select! {
                 returned = tokio::task::spawn_blocking(move || command(&local)) => {
                     Ending::Returned(returned.unwrap_or_else(|panic| Err(Failure::system(panic))))
                 }
-                _ = interrupt.recv() => Ending::Signalled(kinds[0].as_raw_value()),
+                _ = interrupt.recv() => {
+                    mr_client::blocking(move || on_interrupt.get().map(|act| act())).await;
+                    Ending::Signalled(kinds[0].as_raw_value())
+                }
                 _ = terminate.recv() => Ending::Signalled(kinds[1].as_raw_value()),
             };
             site.close();
@@ -66,13 +72,9 @@ pub fn run(
 
 impl Local {
     fn new(machine: MachineArgs) -> Result<Self> {
-        // Each worker is a socket and a few files, and a machine may have hundreds of cores.
-        let files = getrlimit(Resource::Nofile);
-        let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
-
+        machine::allow_many_files();
         let home = Home::find()?;
-        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-        let slots = machine.slots.map_or_else(cores, |slots| slots.get().into());
+        let slots = machine.slots.map_or_else(machine::cores, |slots| slots.get().into());
         let site = LocalSite::new(LocalConfig {
             worker: (std::env::current_exe()?, vec!["worker".into()]),
             slots: slots as u64,
@@ -80,11 +82,21 @@ impl Local {
             max_scratch: machine.max_scratch.unwrap_or(u64::MAX),
             cache: home.cache.join("compiled"),
         })?;
-        let memory = machine.memory.map_or_else(|| default_memory(slots), Ok)?;
+        let share = || machine::task_memory().map(|all| mr_engine::fit_memory(all / slots as u64));
+        let memory = machine.memory.map_or_else(share, Ok)?;
         let (dispatcher, rack, slots) = (Dispatcher::start(), String::new(), slots as u64);
         let capacity = Capacity { rack, slots, memory: u64::MAX, is_confined: true };
         dispatcher.tell(Event::NodeUp(NodeId(1), capacity));
-        Ok(Self { site: Arc::new(site), home, machine, dispatcher, memory, runtime: Handle::current() })
+        Ok(Self {
+            site: Arc::new(site),
+            home,
+            machine,
+            remote: OnceLock::new(),
+            on_interrupt: Arc::default(),
+            dispatcher,
+            memory,
+            runtime: Handle::current(),
+        })
     }
 
     pub fn job<'a>(&self, spec: &'a JobSpec, chronicle: Arc<Chronicle>) -> Job<'a> {
@@ -100,16 +112,12 @@ impl Local {
         Job { tasks, spec, submitted: Timestamp::now() }
     }
 
+    /// Has Ctrl-C do this first. It may block.
+    pub fn on_interrupt(&self, act: impl Fn() + Send + Sync + 'static) {
+        self.on_interrupt.get_or_init(|| Box::new(act));
+    }
+
     pub fn wait<T>(&self, work: impl Future<Output = T>) -> T {
         self.runtime.block_on(work)
     }
-}
-
-/// The slots share half of what the machine, or the container, has.
-fn default_memory(slots: usize) -> Result<u64> {
-    let mut system =
-        sysinfo::System::new().map_err(|error| Failure::system(error).hint("give --memory"))?;
-    system.refresh_memory();
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    Ok((total / 2 / slots as u64).clamp(64 << 20, 4 << 30))
 }

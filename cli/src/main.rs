@@ -5,8 +5,12 @@ mod check;
 mod home;
 mod inspect;
 mod local;
+mod machine;
+mod places;
 mod program;
+mod project;
 mod rejects;
+mod remote;
 mod settings;
 mod show;
 mod stream;
@@ -33,8 +37,20 @@ fn main() -> ExitCode {
         Command::Inspect(args) => {
             local::run(args.machine.clone(), |local| inspect::run(local, args))
         }
+        Command::New(args) => Ending::Returned(project::new(args)),
+        Command::Build(args) => Ending::Returned(project::build(args)),
         Command::Stream(args) => local::run(args.machine(), |local| stream::run(local, args)),
-        Command::Worker => Ending::Returned(mr_worker::serve()),
+        Command::Job(command) => remote::job::run(command),
+        Command::Fs(command) => Ending::Returned(remote::fs::run(command)),
+        Command::Cluster(command) => Ending::Returned(remote::cluster::run(command)),
+        Command::Tenant(command) => Ending::Returned(remote::tenant::run(command)),
+        Command::Node(args) => Ending::Returned(remote::node::run(args)),
+        Command::Login(args) => Ending::Returned(remote::login::login(args)),
+        Command::Logout => Ending::Returned(remote::login::logout()),
+        Command::Worker { nice } => {
+            let _ = rustix::process::nice(if nice { 5 } else { 0 });
+            Ending::Returned(mr_worker::serve())
+        }
     };
     match ending {
         Ending::Returned(Ok(())) => ExitCode::SUCCESS,

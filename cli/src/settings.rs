@@ -16,7 +16,7 @@ use crate::{args::JobArgs, local::Local, show};
 /// A job with this module, and nothing else set.
 pub fn bare_spec(local: &Local, module: &Path) -> Result<JobSpec> {
     Ok(JobSpec {
-        module: local.site.file(module)?,
+        module: local.file(module)?,
         shape: Default::default(),
         inputs: BTreeMap::new(),
         side_files: BTreeMap::new(),
@@ -41,7 +41,7 @@ pub fn job_spec(
     let (overrides, params) = (overrides(args, more)?, unique("--param", &args.param)?);
     let bare = bare_spec(local, args.program.module())?;
     Ok(JobSpec {
-        shape: args.program.shape(|path| local.site.file(path))?,
+        shape: args.program.shape(|path| local.file(path))?,
         side_files: side_files(local, &args.side)?,
         inputs: inputs(local, &args.input)?,
         params,
@@ -53,7 +53,7 @@ pub fn job_spec(
 }
 
 pub fn side_files(local: &Local, pairs: &[(String, String)]) -> Result<BTreeMap<String, FileRef>> {
-    let side = |(name, path): (String, String)| Ok((name, local.site.file(Path::new(&path))?));
+    let side = |(name, path): (String, String)| Ok((name, local.file(Path::new(&path))?));
     unique("--side", pairs)?.into_iter().map(side).collect()
 }
 
@@ -100,7 +100,7 @@ fn inputs(local: &Local, arguments: &[PathBuf]) -> Result<BTreeMap<Option<String
     let mut seen = BTreeMap::<&Path, Vec<FileRef>>::new();
     for (name, path) in arguments.iter().map(|argument| split_name(argument)) {
         if !seen.contains_key(path) {
-            let found = local.site.find(path)?;
+            let found = local.find(path)?;
             show::to_stderr(&show::skipped(&found.skipped));
             seen.insert(path, found.files);
         }

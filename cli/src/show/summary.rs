@@ -10,6 +10,8 @@ use super::{count, line, table};
 
 #[derive(Serialize)]
 pub struct Summary {
+    /// Its id, if it ran on a cluster.
+    pub job: Option<String>,
     seconds: f64,
     input_files: u64,
     input_bytes: u64,
@@ -47,6 +49,7 @@ impl Summary {
             *counters.entry(name.clone()).or_default() += i128::from(value);
         }
         Self {
+            job: None,
             seconds: elapsed.as_secs_f64(),
             input_files: finished.input_files,
             input_bytes: finished.input_bytes,
@@ -72,8 +75,9 @@ impl Summary {
         let steps: String = self.steps.iter().filter(|_| with_steps).map(Step::text).collect();
         let counters =
             table(self.counters.iter().map(|(name, value)| vec![name.clone(), value.to_string()]));
+        let job = self.job.as_ref().map_or(String::new(), |job| format!(" (job {job})"));
         format!(
-            "{steps}done in {:.2} s: {read}wrote {rows} ({bytes}){folder}\n{counters}{}",
+            "{steps}done in {:.2} s: {read}wrote {rows} ({bytes}){folder}{job}\n{counters}{}",
             self.seconds,
             self.left_out()
         )

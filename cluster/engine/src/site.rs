@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use futures_util::{FutureExt, future::BoxFuture};
-use mr_model::{NodeId, Traffic};
+use mr_model::NodeId;
 use mr_plan::{Answer, FileRef, Report, Result, Split, StepPlan, Task};
 use serde::{Deserialize, Serialize};
 
@@ -51,16 +51,6 @@ pub trait Site: Send + Sync {
 pub enum Milestone {
     Step(Box<StepResult>),
     Answer(Answer),
-}
-
-/// What a running attempt has to say.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub enum Sign {
-    /// It has read this much in all.
-    Progress(u64),
-    Log(String),
-    /// Since it last said so.
-    Moved(Traffic),
 }
 
 /// Whoever waits for a job.

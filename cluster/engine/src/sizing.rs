@@ -74,7 +74,7 @@ pub fn reducers(outline: &Outline, bytes: u64, slots: u64) -> (u32, u32) {
     let by_range = outline.partition_by == Some(PartitionBy::Range);
     let bytes_each = match () {
         // They may shrink little, so give each slot a few reducers before giving each much more.
-        () if shrinks_in_maps(outline) => bytes.div_ceil(4 * slots).clamp(64 * MIB, 1024 * MIB),
+        () if shrinks_in_maps(outline) => bytes.div_ceil(8 * slots).clamp(16 * MIB, 1024 * MIB),
         () if by_range => 256 * MIB,
         () => 4 * SORTED_AT_ONCE,
     };

@@ -32,6 +32,10 @@ pub fn fit_memory(share: u64) -> u64 {
 }
 
 impl JobSpec {
+    pub fn modules_mut(&mut self) -> impl Iterator<Item = &mut FileRef> {
+        std::iter::once(&mut self.module).chain(self.shape.modules_mut())
+    }
+
     /// Every mention of a file, the module first.
     pub fn files_mut(&mut self) -> impl Iterator<Item = &mut FileRef> {
         let data = self.side_files.values_mut().chain(self.inputs.values_mut().flatten());

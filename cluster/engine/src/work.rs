@@ -1,6 +1,6 @@
 //! Tasks that are submitted together, and their results so far.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use mr_model::{Attempt, Fate, NodeId, Stage, Timestamp, Traffic};
 use mr_plan::{BuiltIn, FileId, FileRef, MapTask, Position, ReduceTask, Report, StepPlan, Task};
@@ -20,6 +20,8 @@ pub struct Work {
     kept: usize,
     /// The maps' accepted outputs, shared by all reducers.
     map_files: Option<Arc<[FileRef]>>,
+    /// The map behind each output that has been accepted, also if another has replaced it.
+    writers: HashMap<FileId, usize>,
     /// Once the maps and the reducers have begun: their stage in the history, and its bytes.
     stages: [Option<(usize, u64)>; 2],
 }
@@ -133,6 +135,7 @@ impl Work {
             (shuffled(&self.reports[index..]).next(), &self.step)
         {
             self.map_files = None;
+            self.writers.insert(output.id, index);
             site.spread(step, output, &self.homes);
         }
         if let (None, Some((stage, bytes))) = (&replaced, self.share(index)) {
@@ -156,9 +159,8 @@ impl Work {
         self.reports.into_iter().flatten().collect()
     }
 
-    /// The map whose accepted output this is.
     pub fn map_that_wrote(&self, file: FileId) -> Option<usize> {
-        shuffled(&self.reports).position(|output| output.is_some_and(|output| output.id == file))
+        self.writers.get(&file).copied()
     }
 
     /// A task, for a message.

@@ -83,6 +83,12 @@ pub struct Terms {
     pub quotas: Vec<(Quota, u64)>,
 }
 
+pub fn check_block_size(bytes: u64) -> Result<u32> {
+    let most = mr_plan::show_size(*limits::BLOCK_BYTES.end());
+    (limits::BLOCK_BYTES.contains(&bytes).then_some(bytes as u32))
+        .ok_or_else(|| Failure::usage(format!("a block has from one byte to {most}")))
+}
+
 pub fn check_copies(copies: u8) -> Result<()> {
     let (least, most) = limits::COPIES.into_inner();
     (limits::COPIES.contains(&copies).then_some(()))

@@ -70,6 +70,16 @@ pub struct Traffic {
     pub code_moved: u64,
 }
 
+/// What a running attempt has to say.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Sign {
+    /// It has read this much in all.
+    Progress(u64),
+    Log(String),
+    /// Since it last said so.
+    Moved(Traffic),
+}
+
 impl History {
     /// The latest that is running.
     pub fn current_stage(&self) -> Option<&Stage> {

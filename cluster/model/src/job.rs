@@ -5,7 +5,7 @@ use std::time::Duration;
 use mr_plan::{FileId, StepId, Tally};
 use serde::{Deserialize, Serialize};
 
-use crate::{StorePath, Timestamp};
+use crate::{JobId, StorePath, TenantId, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JobRecord {
@@ -21,8 +21,19 @@ pub enum JobState {
     Running,
     Succeeded,
     /// With the gist of why. The job's report has the rest, if that could be stored.
-    Failed { message: String, hint: Option<String> },
+    Failed {
+        message: String,
+        hint: Option<String>,
+    },
     Cancelled,
+}
+
+/// One leader's run of a job. Each node keeps a shelf of scratch files for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RunId {
+    pub tenant: TenantId,
+    pub job: JobId,
+    pub term: u64,
 }
 
 /// What a job that succeeded has done.

@@ -9,6 +9,8 @@ pub const PATH_DEPTH: usize = 128;
 pub const BLOCK_BYTES: RangeInclusive<u64> = 1..=1 << 30;
 pub const BLOCKS_PER_FILE: usize = 1 << 20;
 pub const COPIES: RangeInclusive<u8> = 1..=16;
+/// Of a job's journal and report.
+pub const RECORD_COPIES: u8 = 3;
 
 /// Of one tenant. The oldest are forgotten.
 pub const ENDED_JOBS: usize = 1000;
@@ -17,6 +19,7 @@ pub const AUDIT_BYTES: usize = 1000;
 /// What one job may log. The rest is dropped.
 pub const JOB_LOG_BYTES: usize = 4 << 20;
 pub const ATTEMPTS_IN_HISTORY: usize = 200_000;
+pub const HEAVY_KEYS: usize = 5;
 /// A job's settings and the names of its inputs.
 pub const JOB_REQUEST_BYTES: u64 = 128 << 20;
 

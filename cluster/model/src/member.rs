@@ -1,15 +1,11 @@
-use std::{
-    collections::BTreeMap,
-    fmt,
-    net::SocketAddr,
-};
+use std::{collections::BTreeMap, fmt, net::SocketAddr};
 
 use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{Account, NodeId, Stored, TenantId};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Contact {
     pub id: NodeId,
     pub address: SocketAddr,
@@ -35,9 +31,9 @@ pub struct Member {
     pub is_leaving: bool,
 }
 
-/// What a file gets unless its writer chooses.
+/// How a file is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Defaults {
+pub struct Layout {
     pub block_size: u32,
     pub copies: u8,
 }
@@ -60,7 +56,7 @@ pub struct Roster {
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secret<T>(pub T);
 
-impl Default for Defaults {
+impl Default for Layout {
     fn default() -> Self {
         Self { block_size: 64 << 20, copies: 3 }
     }

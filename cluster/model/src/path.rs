@@ -52,6 +52,10 @@ impl StorePath {
         }
     }
 
+    pub fn not_found(&self) -> Failure {
+        Failure::job(format!("{self} does not exist")).hint("`mr fs ls` shows what does")
+    }
+
     /// The rest of it, if it is `folder` or lies inside.
     pub fn below(&self, folder: &Self) -> Option<&str> {
         match self.0.strip_prefix(&folder.0)? {

@@ -27,7 +27,7 @@ const LARGEST_PACKET: u16 = 6000;
 const SOCKET_BUFFER_BYTES: usize = 8 << 20;
 /// A peer that is silent for this long is gone.
 const IDLE_TIME: Duration = Duration::from_secs(4);
-const REQUESTS_PER_CONNECTION: u32 = 256;
+const REQUESTS_PER_CONNECTION: u32 = 1024;
 /// What a peer may send that has not been read: in one request, and in all.
 const STREAM_WINDOW_BYTES: u32 = 4 << 20;
 const CONNECTION_WINDOW_BYTES: u32 = 32 << 20;
@@ -84,6 +84,11 @@ impl Listener {
         self.peers.set_credentials(credentials)
     }
 
+    /// Tells every peer that the node has stopped.
+    pub async fn close(&self) {
+        self.peers.close().await;
+    }
+
     /// The next handshake, which gives a visitor if it succeeds. `None` once closed.
     pub async fn accept(&self) -> Option<impl Future<Output = Option<Visitor>> + use<>> {
         loop {
@@ -113,13 +118,14 @@ impl Visitor {
         let (send, receive) = self.connection.accept_bi().await.ok()?;
         let limit = match self.identity.role {
             Role::Node(_) => limits::NODE_MESSAGE_BYTES,
-            Role::Invited | Role::Tenant(_) => limits::REQUEST_BYTES,
+            Role::Invited | Role::Tenant(..) => limits::REQUEST_BYTES,
         };
         Some(Exchange::new(send, receive, limit))
     }
 
     /// Ends the connection and every request on it.
-    pub fn turn_away(&self, reason: &str) {
+    pub fn turn_away(&self, reason: &Failure) {
+        let reason = format!("{}\n{}", reason.message, reason.hint.as_deref().unwrap_or_default());
         self.connection.close(protocol::TURNED_AWAY.into(), reason.as_bytes());
     }
 }

@@ -4,6 +4,7 @@
 use std::{error::Error, time::Duration};
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use mr_plan::{Failure, Result, show_size};
 use quinn::{RecvStream, SendStream};
 use serde::{Serialize, de::DeserializeOwned};
@@ -26,10 +27,7 @@ impl Exchange {
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> Answer<()> {
-        let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(Failure::system)?;
-        let length = u32::try_from(frame.len() - 4).map_err(Failure::system)?;
-        frame[..4].copy_from_slice(&length.to_le_bytes());
-        self.send_bytes(frame.into()).await
+        self.send_bytes(frame(message)?).await
     }
 
     pub async fn receive<T: DeserializeOwned>(&mut self) -> Answer<T> {
@@ -78,15 +76,29 @@ impl Exchange {
         Ok(())
     }
 
+    /// For a length that this side has chosen or checked.
+    pub async fn receive_exactly(&mut self, length: usize) -> Answer<Bytes> {
+        let mut buffer = Vec::with_capacity(length);
+        self.receive_bytes(length, &mut buffer).await.map(|()| buffer.into())
+    }
+
     /// Breaks off raw bytes, where a refusal would be taken for more of them.
     pub fn abort(&mut self) {
         let _ = self.send.reset(0u8.into());
     }
 
     /// Waits until the peer no longer listens.
-    pub async fn abandoned(&self) {
-        let _ = self.send.stopped().await;
+    pub fn abandoned(&self) -> impl Future<Output = ()> + use<> {
+        self.send.stopped().map(drop)
     }
+}
+
+/// A message as it travels.
+pub fn frame(message: &impl Serialize) -> Result<Bytes> {
+    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(Failure::system)?;
+    let length = u32::try_from(frame.len() - 4).map_err(Failure::system)?;
+    frame[..4].copy_from_slice(&length.to_le_bytes());
+    Ok(frame.into())
 }
 
 /// A message's body, with nothing left over.

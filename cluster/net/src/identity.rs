@@ -18,7 +18,8 @@ pub enum Role {
     /// May join as a node, and nothing else.
     Invited,
     Node(NodeId),
-    Tenant(TenantId),
+    /// With the number of its login, which revoking leaves behind.
+    Tenant(TenantId, u32),
 }
 
 /// What a certificate says.
@@ -126,7 +127,10 @@ impl Identity {
         let role = match name.split_once(' ') {
             None if name == "invited" => Role::Invited,
             Some(("node", id)) => Role::Node(NodeId(id.parse().ok()?)),
-            Some(("tenant", id)) => Role::Tenant(TenantId(u64::from_str_radix(id, 16).ok()?)),
+            Some(("tenant", rest)) => {
+                let (id, login) = rest.split_once(' ')?;
+                Role::Tenant(TenantId(u64::from_str_radix(id, 16).ok()?), login.parse().ok()?)
+            }
             _ => return None,
         };
         let seconds = certificate.validity().not_after.timestamp().try_into().ok()?;
@@ -181,7 +185,7 @@ impl fmt::Display for Role {
         match self {
             Self::Invited => f.write_str("invited"),
             Self::Node(node) => write!(f, "node {node}"),
-            Self::Tenant(tenant) => write!(f, "tenant {tenant}"),
+            Self::Tenant(tenant, login) => write!(f, "tenant {tenant} {login}"),
         }
     }
 }

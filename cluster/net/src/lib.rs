@@ -14,7 +14,7 @@ pub mod protocol;
 mod refusal;
 
 pub use endpoint::{Listener, Port, Visitor};
-pub use exchange::{Exchange, decode};
+pub use exchange::{Exchange, decode, frame};
 pub use identity::{Authority, Credentials, Identity, Role, new_key};
 pub use link::Link;
 pub use pass::Pass;

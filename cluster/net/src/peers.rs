@@ -25,9 +25,11 @@ pub struct Peers {
     endpoint: Endpoint,
     port: Port,
     config: RwLock<ClientConfig>,
-    /// The latest try for each node, and when it ended.
-    connections: DashMap<Contact, Arc<Mutex<Option<(Answer<Connection>, Instant)>>>>,
+    connections: DashMap<Contact, Arc<Mutex<Option<LatestTry>>>>,
 }
+
+/// What came of it, and when.
+type LatestTry = (Answer<Connection>, Instant);
 
 impl Peers {
     /// For a client. A cluster that is all on loopback is reached from there.

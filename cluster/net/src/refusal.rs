@@ -56,7 +56,11 @@ impl From<ConnectionError> for Refusal {
             ConnectionError::ApplicationClosed(close)
                 if close.error_code == protocol::TURNED_AWAY.into() =>
             {
-                Failure::job(String::from_utf8_lossy(&close.reason)).into()
+                let reason = String::from_utf8_lossy(&close.reason);
+                let mut lines = reason.lines();
+                let mut failure = Failure::job(lines.next().unwrap_or_default());
+                failure.hint = lines.next().map(String::from);
+                failure.into()
             }
             ConnectionError::ApplicationClosed(_) => Self::unavailable("it has stopped"),
             ConnectionError::TimedOut => Self::unavailable("it does not answer"),

@@ -26,7 +26,10 @@ use mr_plan::{Context, Result};
 use tokio::sync::Notify;
 
 use crate::{disk::Reserve, folder::Folder, small::SmallBlocks};
-pub use crate::{folder::Owner, write::WriteError};
+pub use crate::{
+    folder::Owner,
+    write::{Pieces, WriteError},
+};
 
 pub struct Store {
     /// The first also holds the small blocks.
@@ -72,18 +75,13 @@ impl Store {
         if small::fits(key) {
             return Ok(Box::new(Cursor::new(self.small.get(key)?).take(range.len() as u64)));
         }
-        let mut file = self.open_block(key)?;
-        let mut outline = vec![0; key.block.outline_bytes()];
-        file.seek(SeekFrom::Start(key.bytes()))?;
-        file.read_exact(&mut outline)?;
-        file.seek(SeekFrom::Start(range.start.into()))?;
-        Ok(Box::new(Cursor::new(outline).chain(file.take(range.len() as u64))))
+        Ok(Box::new(read_span(span, self.open_block(key)?)?))
     }
 
     /// Reads the whole copy. If that is sound, no delete that was ordered before can remove it.
     pub fn check(&self, key: BlockKey) -> bool {
         let Some(before) = self.holdings().get(key) else { return false };
-        let is_sound = self.verify(&key.whole()).is_ok();
+        let is_sound = self.verify(&key.whole(), &mut |_| {}).is_ok();
         let _no_deletes = self.changing.read();
         self.update(|holdings| match holdings.get(key) {
             Some(now) if is_sound || now.generation == before.generation => {
@@ -98,9 +96,23 @@ impl Store {
         })
     }
 
-    /// Reads a span, and tells no one what it finds.
-    pub fn verify(&self, span: &Span) -> Result<(), WriteError> {
-        receive(span, &mut self.read(span).map_err(WriteError::Disk)?, |_| Ok(())).map(drop)
+    /// Hands over a span's content as it is checked. `false` if there is no sound copy of it.
+    pub fn read_checked(&self, span: &Span, mut take: impl FnMut(&[u8])) -> bool {
+        let is_sound = self.has(span.key) && self.verify(span, &mut take).is_ok();
+        if !is_sound && self.has(span.key) {
+            self.check(span.key);
+        }
+        is_sound
+    }
+
+    /// The block's own file, if it has one and this span of it is sound.
+    pub fn open_checked(&self, span: &Span) -> Option<std::fs::File> {
+        // Opened first, since a damaged copy may be replaced at any time.
+        let mut file = self.open_block(span.key).ok().filter(|_| self.has(span.key))?;
+        let checked = read_span(span, &mut file).map_err(WriteError::Disk);
+        let is_sound =
+            checked.and_then(|mut source| receive(span, &mut source, |_| Ok(()))).is_ok();
+        (is_sound && file.rewind().is_ok()).then_some(file)
     }
 
     /// Obeys those that still apply.
@@ -164,6 +176,15 @@ impl Store {
         }
     }
 
+    fn verify(&self, span: &Span, take: &mut impl FnMut(&[u8])) -> Result<(), WriteError> {
+        let mut source = self.read(span).map_err(WriteError::Disk)?;
+        let keep = |chunk: &[u8]| {
+            take(chunk);
+            Ok(())
+        };
+        receive(span, &mut source, keep).map(drop)
+    }
+
     fn open_block(&self, key: BlockKey) -> io::Result<std::fs::File> {
         let mut found = self.folders.iter().map(|folder| std::fs::File::open(folder.path_of(key)));
         found.find(Result::is_ok).unwrap_or_else(|| Err(io::ErrorKind::NotFound.into()))
@@ -178,6 +199,15 @@ impl Store {
     fn holdings(&self) -> MutexGuard<'_, Holdings> {
         self.holdings.lock().expect("a panic ends the daemon")
     }
+}
+
+fn read_span<F: Read + Seek>(span: &Span, mut file: F) -> io::Result<impl Read + use<F>> {
+    let (key, range) = (span.key, span.range());
+    let mut outline = vec![0; key.block.outline_bytes()];
+    file.seek(SeekFrom::Start(key.bytes()))?;
+    file.read_exact(&mut outline)?;
+    file.seek(SeekFrom::Start(range.start.into()))?;
+    Ok(Cursor::new(outline).chain(file.take(range.len() as u64)))
 }
 
 /// Takes a span from `source`, and hands each chunk to `keep` once it has been checked.

@@ -28,16 +28,13 @@ fn read(store: &Store, key: BlockKey) -> Vec<u8> {
 }
 
 #[test]
-fn wanted_blocks_are_there_after_a_restart() {
+fn blocks_are_there_after_a_restart() {
     let root = tempfile::tempdir().unwrap();
-    let (blocks, skipped) = (SIZES.map(block), block(300_000));
-    let all = || [&skipped].into_iter().chain(&blocks);
-    let stream: Vec<u8> = all().flat_map(|(_, bytes)| bytes).copied().collect();
-    let wanted = all().map(|(key, _)| (*key, *key != skipped.0));
-    open(root.path(), 0).write(wanted, &mut &stream[..]).unwrap();
+    let blocks = SIZES.map(block);
+    let stream: Vec<u8> = blocks.iter().flat_map(|(_, bytes)| bytes).copied().collect();
+    open(root.path(), 0).write(blocks.iter().map(|(key, _)| *key), &mut &stream[..]).unwrap();
 
     let store = open(root.path(), 0);
-    assert!(!store.has(skipped.0));
     assert_eq!(store.report().changes.len(), SIZES.len());
     for (key, bytes) in blocks {
         assert!(store.check(key) && read(&store, key) == bytes);
@@ -48,13 +45,13 @@ fn wanted_blocks_are_there_after_a_restart() {
 fn a_block_that_is_cut_or_wrong_or_too_much_leaves_nothing() {
     let root = tempfile::tempdir().unwrap();
     for (key, mut bytes) in SIZES.map(block) {
-        let full = open(root.path(), u64::MAX / 2).write([(key, true)], &mut &bytes[..]);
+        let full = open(root.path(), u64::MAX / 2).write([key], &mut &bytes[..]);
         assert!(matches!(full, Err(WriteError::Full)));
         let store = open(root.path(), 0);
-        let cut = store.write([(key, true)], &mut &bytes[..bytes.len() - 1]);
+        let cut = store.write([key], &mut &bytes[..bytes.len() - 1]);
         assert!(matches!(cut, Err(WriteError::Source(_))));
         *bytes.last_mut().unwrap() ^= 1;
-        assert!(matches!(store.write([(key, true)], &mut &bytes[..]), Err(WriteError::Damaged(_))));
+        assert!(matches!(store.write([key], &mut &bytes[..]), Err(WriteError::Damaged(_))));
         assert!(store.report().changes.is_empty());
         for folder in ["a", "b"] {
             assert_eq!(fs::read_dir(root.path().join(folder).join("incoming")).unwrap().count(), 0);
@@ -66,14 +63,14 @@ fn a_block_that_is_cut_or_wrong_or_too_much_leaves_nothing() {
 fn damage_to_content_or_outline_is_found_and_mended_in_place() {
     let root = tempfile::tempdir().unwrap();
     let (store, (key, bytes)) = (open(root.path(), 0), block(700_000));
-    store.write([(key, true)], &mut &bytes[..]).unwrap();
+    store.write([key], &mut &bytes[..]).unwrap();
     let path = store.folders.iter().map(|folder| folder.path_of(key)).find(|path| path.exists());
     let (path, on_disk) = (path.clone().unwrap(), fs::read(path.unwrap()).unwrap());
     let flipped = |at: usize| [&on_disk[..at], &[!on_disk[at]], &on_disk[at + 1..]].concat();
     for damaged in [flipped(0), flipped(699_999), flipped(700_001), on_disk[..9].to_vec()] {
         fs::write(&path, damaged).unwrap();
         assert!(!store.check(key) && !store.has(key));
-        store.write([(key, true)], &mut &bytes[..]).unwrap();
+        store.write([key], &mut &bytes[..]).unwrap();
         assert!(store.has(key) && fs::read(&path).unwrap() == on_disk);
     }
 }
@@ -85,7 +82,7 @@ fn a_late_delete_is_refused() {
         let root = tempfile::tempdir().unwrap();
         let store = open(root.path(), 0);
         store.answered(Err(Session { reign: reign(1, 5), number: 1 }));
-        store.write([(key, true)], &mut &bytes[..]).unwrap();
+        store.write([key], &mut &bytes[..]).unwrap();
         let generation = || store.holdings().get(key).unwrap().generation;
         let early = generation();
         assert!(store.check(key));

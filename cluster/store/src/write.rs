@@ -7,6 +7,7 @@ use std::{
     path::Path,
 };
 
+use bytes::{Buf, Bytes};
 use mr_model::BlockKey;
 
 use crate::{
@@ -28,6 +29,12 @@ pub enum WriteError {
     Damaged(BlockKey),
 }
 
+/// A source for [`Store::write`] that comes in pieces.
+pub struct Pieces<I> {
+    pieces: I,
+    current: Bytes,
+}
+
 /// Blocks that are synced together.
 #[derive(Default)]
 struct Batch<'a> {
@@ -37,20 +44,17 @@ struct Batch<'a> {
 }
 
 impl Store {
-    /// Takes whole blocks from `source`, as [`Store::read`] gives them, and keeps those that are
-    /// marked as wanted. After an error some may have been kept.
+    /// Takes whole blocks from `source`, as [`Store::read`] gives them. After an error some may
+    /// have been kept.
     pub fn write(
         &self,
-        blocks: impl IntoIterator<Item = (BlockKey, bool)>,
+        blocks: impl IntoIterator<Item = BlockKey>,
         source: &mut impl Read,
     ) -> Result<(), WriteError> {
         let mut batch = Batch::default();
-        for (key, is_wanted) in blocks {
+        for key in blocks {
             let span = key.whole();
-            if !is_wanted {
-                let skipped = io::copy(&mut source.take(span.wire_bytes()), &mut io::sink());
-                skipped.map_err(WriteError::Source)?;
-            } else if small::fits(key) {
+            if small::fits(key) {
                 let mut content = Vec::new();
                 receive(&span, source, |chunk| content.write_all(chunk))?;
                 batch.small.push((key, content));
@@ -96,6 +100,22 @@ impl Store {
             Ok(())
         };
         keep().map_err(WriteError::Disk)
+    }
+}
+
+impl<I> Pieces<I> {
+    pub fn new(pieces: I) -> Self {
+        Self { pieces, current: Bytes::new() }
+    }
+}
+
+impl<I: Iterator<Item = io::Result<Bytes>>> Read for Pieces<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.current.is_empty() {
+            let Some(piece) = self.pieces.next() else { break };
+            self.current = piece?;
+        }
+        (&mut self.current).reader().read(buffer)
     }
 }
 

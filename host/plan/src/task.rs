@@ -170,6 +170,17 @@ impl Task {
         }
     }
 
+    /// Its job, if it runs any of that job's code.
+    pub fn job_mut(&mut self) -> Option<&mut JobPlan> {
+        let step = match self {
+            Self::Drive { job, .. } => return Some(Arc::make_mut(job)),
+            Self::Sample { map, .. } | Self::Map(map) => &mut map.step,
+            Self::Reduce(reduce) => &mut reduce.step,
+            _ => return None,
+        };
+        Some(Arc::make_mut(&mut Arc::make_mut(step).job))
+    }
+
     /// The only files it may open.
     pub fn files(&self) -> Vec<&FileRef> {
         match self {

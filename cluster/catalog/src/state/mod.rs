@@ -14,18 +14,18 @@ mod tree;
 use std::{collections::BTreeMap, time::Duration};
 
 use mr_model::{
-    Account, Change, Defaults, JobId, TenantChange, revoked, Member, NodeId, Profile, RequestId, Roster, Secret, Stored, TenantId,
-    Timestamp, random_bytes,
+    Account, Change, JobId, Layout, Member, NodeId, Profile, RequestId, Roster, Secret, Stored,
+    TenantChange, TenantId, Timestamp, random_bytes, revoked,
 };
-use mr_net::Authority;
+use mr_net::{Authority, Credentials, Role};
 use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::{
     jobs::{Job, JobChange, Jobs, Moves},
-    tenants::Tenant,
-    namespace::{Lease, Namespace, check_writable, lapsed, not_found},
+    namespace::{Lease, Namespace, check_writable, lapsed},
     needs::Needs,
+    tenants::Tenant,
     tree::Entry,
 };
 use self::{needs::Counter, recent::Recent};
@@ -35,7 +35,7 @@ pub struct State {
     /// No node writes a format that came after this version of the cluster.
     pub version: u32,
     pub authority: Authority,
-    pub defaults: Defaults,
+    pub defaults: Layout,
     pub roster: Roster,
     pub tenants: BTreeMap<TenantId, Tenant>,
     recent: Recent,
@@ -58,7 +58,7 @@ pub enum Command {
     Describe(NodeId, Profile),
     Drain(NodeId),
     Remove(NodeId),
-    SetDefaults(Defaults),
+    SetDefaults(Layout),
     Job(JobId, JobChange),
     /// Slot time that the tenant's tasks have used.
     Spend(Duration),
@@ -101,6 +101,32 @@ impl State {
         self.tenants.get(&id).ok_or_else(revoked)
     }
 
+    /// With a new key, and the nodes that are best asked first.
+    pub fn credentials(&self, role: Role, life: Duration) -> Result<Credentials> {
+        const CONTACTS: usize = 8;
+        self.authority.credentials(role, life, self.roster.contacts().take(CONTACTS).collect())
+    }
+
+    pub fn token_for(&self, tenant: TenantId) -> Result<Credentials> {
+        self.credentials(Role::Tenant(tenant, self.roster.account(tenant)?.login), Authority::LIFE)
+    }
+
+    /// For a restore. `known` may be later than this state: who has joined, left or been revoked
+    /// since stays so.
+    pub fn start_epoch(&mut self, known: Roster) {
+        let epoch = self.roster.epoch.max(known.epoch) + 1;
+        if known.edition() > self.roster.edition() {
+            (self.roster.members, self.roster.last_node) = (known.members, known.last_node);
+            for (id, account) in &mut self.roster.accounts {
+                match known.accounts.get(id) {
+                    Some(later) => *account = later.clone(),
+                    None => (account.login, account.is_revoked) = (account.login + 1, true),
+                }
+            }
+        }
+        self.roster.epoch = epoch;
+    }
+
     pub fn add_member(&mut self, profile: Profile) -> NodeId {
         self.roster.last_node.0 += 1;
         self.describe(self.roster.last_node, profile);
@@ -134,7 +160,9 @@ impl State {
         let mut counter = Counter { needs, tenant, account };
         match command {
             Command::Files(change) => own.files.apply(change, time, &mut counter)?,
-            Command::Job(_, JobChange::Submit { .. }) if account.is_revoked => return Err(revoked()),
+            Command::Job(_, JobChange::Submit { .. }) if account.is_revoked => {
+                return Err(revoked());
+            }
             Command::Job(job, change) => {
                 own.jobs.apply(job, change, &mut own.files, time, &mut counter)?;
             }
@@ -175,4 +203,3 @@ impl State {
         })
     }
 }
-

@@ -46,9 +46,9 @@ impl Namespace {
                 self.leases.insert(lease, Lease { folder, existing, staged });
                 Ok(())
             }
-            Change::Stage { lease, pieces } => {
-                self.stage(lease, pieces, now, counter).inspect_err(|_| self.release(lease, counter))
-            }
+            Change::Stage { lease, pieces } => self
+                .stage(lease, pieces, now, counter)
+                .inspect_err(|_| self.release(lease, counter)),
             Change::Commit(lease) => self.commit(lease, counter),
             Change::Release(lease) => {
                 self.release(lease, counter);
@@ -78,7 +78,8 @@ impl Namespace {
 
     /// Whether a job could commit its result there now.
     pub(super) fn check_output(&self, path: &StorePath, existing: Existing) -> Result<()> {
-        let refuse = |problem, hint| Err(Failure::job(format!("the output {path} {problem}")).hint(hint));
+        let refuse =
+            |problem, hint| Err(Failure::job(format!("the output {path} {problem}")).hint(hint));
         match self.root.get(path) {
             _ if path.is_root() => refuse("is the root", "choose a folder inside it"),
             Some(Entry::File(_)) => refuse("is a file", "choose a folder that does not exist yet"),
@@ -200,7 +201,7 @@ impl Namespace {
     /// In order to change it.
     fn find(&self, path: &StorePath, tenant: TenantId) -> Result<&Entry> {
         check_writable(path, tenant)?;
-        self.root.get(path).ok_or_else(|| not_found(path))
+        self.root.get(path).ok_or_else(|| path.not_found())
     }
 }
 
@@ -210,10 +211,6 @@ impl Lease {
         let paths = names.filter_map(|name| Some(self.folder.join(name).ok()?.to_string()));
         paths.collect::<Vec<_>>().join(", ")
     }
-}
-
-pub fn not_found(path: &StorePath) -> Failure {
-    Failure::job(format!("{path} does not exist")).hint("`mr fs ls` shows what does")
 }
 
 pub fn lapsed() -> Failure {

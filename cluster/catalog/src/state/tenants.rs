@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use super::{
     Entry, Jobs, Namespace, Needs, State,
     needs::{Counter, Held},
-    not_found,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,7 +85,9 @@ impl State {
                     .hint(format!("`mr tenant token {name}` gives it another token")));
             }
             (TenantChange::Set(_) | TenantChange::Restore, found) => found?,
-            (_, Ok(TenantId::ADMIN)) => return Err(Failure::usage("name a tenant other than admin")),
+            (_, Ok(TenantId::ADMIN)) => {
+                return Err(Failure::usage("name a tenant other than admin"));
+            }
             (_, found) => found?,
         };
         match &change {
@@ -95,7 +96,11 @@ impl State {
                 self.add_tenant(id, Account::new(name), needs);
             }
             TenantChange::Share(path) => {
-                self.tenants[&TenantId::ADMIN].files.root.get(path).ok_or_else(|| not_found(path))?;
+                self.tenants[&TenantId::ADMIN]
+                    .files
+                    .root
+                    .get(path)
+                    .ok_or_else(|| path.not_found())?;
             }
             _ => {}
         }
@@ -118,10 +123,13 @@ impl State {
                 self.roster.accounts.remove(&id);
             }
             TenantChange::Share(path) => {
-                let name = path.name().ok_or_else(|| Failure::usage("the root cannot be shared"))?;
+                let name =
+                    path.name().ok_or_else(|| Failure::usage("the root cannot be shared"))?;
                 match tenant.shares.entry(name.into()).or_insert(path.clone()) {
                     other if *other == path => {}
-                    other => return Err(Failure::job(format!("{other} is shared under that name"))),
+                    other => {
+                        return Err(Failure::job(format!("{other} is shared under that name")));
+                    }
                 }
             }
             TenantChange::Unshare(path) => {

@@ -6,7 +6,7 @@ use std::{
     ops::Range,
     path::{Path, PathBuf},
     sync::{
-        RwLock,
+        Arc, RwLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::SystemTime,
@@ -16,14 +16,15 @@ use dashmap::DashMap;
 use mr_model::Existing;
 use mr_plan::{Context, Failure, FileId, FileRef, Part, Result, Window, limits, show_size};
 
-use super::{
-    output::Staging,
-    scratch::OwnFolder,
+use super::{Elsewhere, output::Staging, scratch::OwnFolder};
+use crate::{
+    result::name_parts,
+    workers::{Purpose, Space, TaskFiles},
 };
-use crate::{result::name_parts, workers::{Purpose, Space, TaskFiles}};
 
 pub struct Files {
     entries: DashMap<FileId, Entry>,
+    borrowed: DashMap<FileId, Arc<dyn Elsewhere>>,
     next_id: AtomicU64,
     space: Space,
     max_scratch: u64,
@@ -51,7 +52,14 @@ impl Files {
             .context(|| format!("cannot use {} for scratch files", scratch_root.display()))
             .map_err(|failure| failure.hint("choose another folder with --scratch or MR_HOME"))?;
         let folders = RwLock::new(Some(Folders { staging: None, scratch }));
-        Ok(Self { entries: DashMap::new(), next_id: AtomicU64::new(0), space: Space::default(), max_scratch, folders })
+        Ok(Self {
+            entries: DashMap::new(),
+            borrowed: DashMap::new(),
+            next_id: AtomicU64::new(0),
+            space: Space::default(),
+            max_scratch,
+            folders,
+        })
     }
 
     /// Adds a file of the user's.
@@ -59,6 +67,10 @@ impl Files {
         let id = self.new_id();
         self.entries.insert(id, Entry { path: path.into(), stamp: Some(stamp(metadata)) });
         FileRef { id, name: path.to_string_lossy().into(), len: metadata.len() }
+    }
+
+    pub fn borrow(&self, file: FileId, from: Arc<dyn Elsewhere>) {
+        self.borrowed.insert(file, from);
     }
 
     /// Copies a stream to a scratch file.
@@ -93,6 +105,17 @@ impl Files {
         self.folders.write().expect("nothing panics while it holds the folders").take();
     }
 
+    pub fn path_of(&self, file: FileId) -> Option<PathBuf> {
+        self.entry(file).ok().map(|entry| entry.path)
+    }
+
+    pub fn new_folder(&self) -> Result<PathBuf> {
+        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let scratch = &folders.as_ref().ok_or_else(Failure::interrupted)?.scratch;
+        let path = scratch.path.join(self.new_id().0.to_string());
+        Ok(fs::create_dir(&path).map(|()| path)?)
+    }
+
     fn new_id(&self) -> FileId {
         FileId(self.next_id.fetch_add(1, Relaxed))
     }
@@ -118,7 +141,10 @@ impl TaskFiles for Files {
         Ok((id, file))
     }
 
-    fn open(&self, id: FileId, _: Range<u64>) -> Result<(File, Window)> {
+    fn open(&self, id: FileId, wanted: Range<u64>) -> Result<(File, Window)> {
+        if let Some(elsewhere) = self.borrowed.get(&id).map(|from| from.clone()) {
+            return elsewhere.open(id, wanted);
+        }
         let Entry { path, stamp } = self.entry(id)?;
         File::open(&path).map(|file| (file, Window::WHOLE)).map_err(|error| match stamp {
             Some(_) => unreadable(&path, &error),
@@ -158,7 +184,7 @@ impl TaskFiles for Files {
     }
 
     fn fingerprint(&self, id: FileId) -> Result<blake3::Hash> {
-        let content = self.open(id, 0..0)?.0.take(limits::MODULE_BYTES + 1);
+        let content = self.open(id, 0..limits::MODULE_BYTES)?.0.take(limits::MODULE_BYTES + 1);
         Ok(blake3::Hasher::new().update_reader(content)?.finalize())
     }
 }

@@ -10,13 +10,14 @@ mod scratch;
 
 use std::{
     fs::File,
+    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use futures_util::{FutureExt, future::BoxFuture};
 use mr_model::{Existing, NodeId};
-use mr_plan::{FileRef, Part, Report, Result, Task};
+use mr_plan::{FileId, FileRef, Part, Report, Result, Task, Window};
 
 use self::files::Files;
 pub use self::{
@@ -44,8 +45,16 @@ pub struct LocalSite {
     files: Arc<Files>,
 }
 
+/// Holds files that are not on this machine.
+pub trait Elsewhere: Send + Sync {
+    /// As [`TaskFiles::open`].
+    fn open(&self, file: FileId, wanted: Range<u64>) -> Result<(File, Window)>;
+}
+
 impl LocalSite {
-    pub fn new(LocalConfig { worker, slots, scratch, max_scratch, cache }: LocalConfig) -> Result<Self> {
+    pub fn new(
+        LocalConfig { worker, slots, scratch, max_scratch, cache }: LocalConfig,
+    ) -> Result<Self> {
         let files = Arc::new(Files::new(&scratch, max_scratch)?);
         Ok(Self { slots, workers: Workers::new(worker, cache), files })
     }
@@ -58,6 +67,11 @@ impl LocalSite {
     /// One file, such as a module.
     pub fn file(&self, path: &Path) -> Result<FileRef> {
         inputs::single(&self.files, path)
+    }
+
+    /// Lets tasks read a file in place. Its id should be from [`random_file_id`](crate::workers::random_file_id).
+    pub fn borrow(&self, file: FileId, from: Arc<dyn Elsewhere>) {
+        self.files.borrow(file, from);
     }
 
     /// Claims the folder for the result. Call it once the job's inputs have been found.
@@ -75,13 +89,22 @@ impl LocalSite {
         Ok(self.files.open(file.id, 0..file.len)?.0)
     }
 
+    /// `None` for a file that is borrowed.
+    pub fn path_of(&self, file: FileId) -> Option<PathBuf> {
+        self.files.path_of(file)
+    }
+
+    /// A folder that goes with the scratch files.
+    pub fn new_folder(&self) -> Result<PathBuf> {
+        self.files.new_folder()
+    }
+
     /// Ends every worker and removes all that was not committed, whatever is still running.
     pub fn close(&self) {
         self.workers.close();
         self.files.close();
     }
 
-    /// For a task that gets its inputs elsewhere.
     pub fn files(&self) -> Arc<dyn TaskFiles> {
         self.files.clone()
     }

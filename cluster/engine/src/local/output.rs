@@ -12,7 +12,7 @@ use mr_model::Existing;
 use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use super::scratch::{OwnFolder, STAGING_PREFIX};
+use super::scratch::OwnFolder;
 use crate::result::SUCCESS;
 
 pub struct Staging {
@@ -59,9 +59,7 @@ impl Staging {
         // The nearest folder that exists is on the right file system, and nothing else is created.
         let beside =
             target.ancestors().skip(1).find(|folder| folder.exists()).expect("the root exists");
-        let name = blake3::hash(target.as_os_str().as_encoded_bytes()).to_hex();
-        let path = beside.join(format!("{STAGING_PREFIX}{}", &name[..16]));
-        let Some(folder) = OwnFolder::claim(path).context(unusable)? else {
+        let Some(folder) = OwnFolder::beside(beside, &target).context(unusable)? else {
             return refuse(
                 "is being written by another job",
                 "wait for that job, or choose another folder",

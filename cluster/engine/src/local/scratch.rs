@@ -13,7 +13,7 @@ use std::{
 const PREFIX: &str = "mr-run-";
 /// In a run's scratch folder, a link to where it was writing its result.
 const STAGING_LINK: &str = "staging";
-pub const STAGING_PREFIX: &str = ".mr-staging-";
+const STAGING_PREFIX: &str = ".mr-staging-";
 
 /// Removed when dropped.
 pub struct OwnFolder {
@@ -41,8 +41,10 @@ impl OwnFolder {
         }
     }
 
-    /// Creates `path` for this run alone. `None` if a live run has it.
-    pub fn claim(path: PathBuf) -> io::Result<Option<Self>> {
+    /// A hidden folder in `folder`, in which to build `target`. `None` if a live run has it.
+    pub fn beside(folder: &Path, target: &Path) -> io::Result<Option<Self>> {
+        let name = blake3::hash(target.as_os_str().as_encoded_bytes()).to_hex();
+        let path = folder.join(format!("{STAGING_PREFIX}{}", &name[..16]));
         drop(Self::lock(path.clone())?);
         match fs::create_dir(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(None),

@@ -17,12 +17,12 @@ use std::{
 pub use mr_channel::Purpose;
 use mr_plan::{Failure, FileId, FileRef, Report, Result, Task, Window, limits, show_size};
 
-pub use self::{pool::WorkerCommand, space::Space};
 use self::{
     cache::CompileCache,
     pool::{Leash, Pool},
     session::Session,
 };
+pub use self::{pool::WorkerCommand, space::Space};
 use crate::{Sign, dispatcher::wrong_report};
 
 /// Set in the id of a module's native code, which each node makes for itself.
@@ -66,6 +66,11 @@ struct Attempt<'a> {
 /// The module that this is the code of, or else the file itself.
 pub fn source_of(file: FileId) -> FileId {
     FileId(file.0 & !CODE)
+}
+
+/// For files whose ids are not all given out in one place.
+pub fn random_file_id() -> FileId {
+    source_of(FileId(mr_model::random_id()))
 }
 
 impl Workers {
@@ -125,7 +130,8 @@ impl Attempt<'_> {
     fn open_code(&self, code: &FileRef, compiler: &str) -> Result<File> {
         let module = FileRef { id: source_of(code.id), ..code.clone() };
         let entry = self.cache_entry(module.id, compiler)?;
-        let code = self.workers.cache.load(&entry).map_or_else(|| self.compile(&module, &entry), Ok)?;
+        let code =
+            self.workers.cache.load(&entry).map_or_else(|| self.compile(&module, &entry), Ok)?;
         let (id, mut file) = self.files.create(Purpose::Scratch)?;
         self.files.remove(id);
         file.write_all(&code)?;

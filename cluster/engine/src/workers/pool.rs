@@ -17,6 +17,10 @@ use mr_plan::{Context, Failure, Result};
 /// The program and arguments that start a worker.
 pub type WorkerCommand = (PathBuf, Vec<String>);
 
+/// Huge pages for the buffers that are sorted. And no `rep movsb` for copies, which some AMD
+/// processors run at a tenth of their speed unless both ends are aligned alike.
+const GLIBC_TUNABLES: &str = "glibc.malloc.hugetlb=1:glibc.cpu.x86_rep_movsb_threshold=0x40000000";
+
 pub struct Pool {
     command: WorkerCommand,
     idle: Mutex<Vec<(Worker, Instant)>>,
@@ -56,6 +60,7 @@ impl Pool {
         let (socket, theirs) = UnixStream::pair()?;
         // In a group of its own, so that Ctrl-C reaches only the node, which then ends it.
         let child = (Command::new(program).args(arguments).env_clear().process_group(0))
+            .env("GLIBC_TUNABLES", GLIBC_TUNABLES)
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .spawn()

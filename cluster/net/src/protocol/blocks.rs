@@ -1,6 +1,6 @@
 //! Where blocks are, and moving them.
 
-use mr_model::{BlockKey, Contact, NodeId, Span};
+use mr_model::{BlockKey, Contact, NodeId, Span, TenantId};
 use serde::{Deserialize, Serialize};
 
 use crate::Pass;
@@ -23,6 +23,8 @@ pub struct Placement {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Locate {
+    /// Who wants to read them. It fails unless they are that tenant's, or shared with it.
+    pub reader: TenantId,
     pub keys: Vec<BlockKey>,
 }
 
@@ -38,12 +40,20 @@ pub struct Location {
 /// Writes blocks to a node, which passes them on along a chain of others.
 ///
 /// 1. Each node checks the copies that it has. The reply says which blocks any of them lacks.
-/// 2. The writer says which it will send, those at least, and sends each as outline and content.
-/// 3. The second reply is the nodes that have synced them all.
+/// 2. The writer sends each of those, as outline and content.
+/// 3. The second reply is [`Written`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Write {
     pub blocks: Vec<(BlockKey, Pass)>,
     pub onward: Vec<NodeId>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Written {
+    /// The nodes that have synced all the blocks.
+    pub synced: Vec<NodeId>,
+    /// Why another has not.
+    pub problem: Option<String>,
 }
 
 /// The reply says which spans the node has. Each of those follows, as outline and content.

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use mr_model::{
-    BlockReport, ClusterId, Contact, Defaults, Health, Liveness, Member, NodeId, Order, Profile,
-    RequestId, Roster, Session,
+    BlockReport, ClusterId, Contact, Health, Layout, Liveness, Member, NodeId, Order, Profile,
+    RequestId, Roster, RunId, Session,
 };
 use serde::{Deserialize, Serialize};
 
@@ -46,9 +46,14 @@ pub struct Raft {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Heartbeat {
     pub pid: u32,
+    /// Random, and new whenever the node starts.
+    pub boot: u64,
     /// Of the roster that the node has.
     pub edition: (u64, u64),
     pub blocks: BlockReport,
+    /// With the bytes on each.
+    pub shelves: Vec<(RunId, u64)>,
+    pub tasks: u32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -57,6 +62,8 @@ pub struct Instructions {
     pub blocks: Result<(), Session>,
     pub orders: Vec<Order>,
     pub roster: Option<Roster>,
+    /// Shelves to clear.
+    pub ended: Vec<RunId>,
 }
 
 /// From the leader to a node that it does not hear from.
@@ -81,7 +88,7 @@ pub struct Status;
 pub struct ClusterStatus {
     pub cluster: ClusterId,
     pub leader: NodeId,
-    pub defaults: Defaults,
+    pub defaults: Layout,
     pub health: Health,
     pub nodes: Vec<NodeStatus>,
 }
@@ -96,6 +103,9 @@ pub struct NodeStatus {
     pub blocks: u64,
     pub bytes: u64,
     pub free: u64,
+    /// Those that are running.
+    pub tasks: u32,
+    pub scratch: u64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -8,13 +8,16 @@
 
 mod blocks;
 mod files;
+mod jobs;
 mod members;
+mod tenants;
 
 use bytes::Bytes;
-use mr_model::{Defaults, Listed};
+use mr_model::{JobId, JobRecord, Layout, Listed, StoredFile, TenantId};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-pub use self::{blocks::*, files::*, members::*};
+pub use self::{blocks::*, files::*, jobs::*, members::*, tenants::*};
+use crate::Role;
 
 /// Agreed on in the TLS handshake. Any change to a message needs a new one.
 pub const VERSION: &str = "mr/1";
@@ -34,6 +37,28 @@ pub enum Access {
     NodeOrTenant,
     Tenant,
     Admin,
+}
+
+impl Access {
+    pub fn admits(self, role: Role) -> bool {
+        match (self, role) {
+            (Self::Admin, Role::Tenant(tenant, _)) => tenant == TenantId::ADMIN,
+            (Self::Anyone, _)
+            | (Self::Invited, Role::Invited)
+            | (Self::Node | Self::NodeOrTenant, Role::Node(_))
+            | (Self::Tenant | Self::NodeOrTenant, Role::Tenant(..)) => true,
+            _ => false,
+        }
+    }
+
+    pub fn rule(self) -> &'static str {
+        match self {
+            Self::Anyone | Self::NodeOrTenant | Self::Tenant => "this takes a login",
+            Self::Invited => "this takes an invitation",
+            Self::Node => "only nodes may do this",
+            Self::Admin => "only the cluster's admin may do this",
+        }
+    }
 }
 
 macro_rules! requests {
@@ -88,7 +113,7 @@ requests! {
     Admin: RemoveNode -> Option<u64>,
     Admin: Backup -> Bytes,
 
-    Tenant: GetDefaults -> Defaults,
+    Tenant: GetDefaults -> Layout,
     Tenant: Apply -> (),
     Tenant: KeepLease -> (),
     Tenant: List -> Option<Vec<Listed>>,
@@ -98,4 +123,21 @@ requests! {
     NodeOrTenant: Write -> Vec<bool>,
     NodeOrTenant: Read -> Vec<bool>,
     NodeOrTenant: Check -> Vec<bool>,
+
+    Tenant: SubmitJob -> (),
+    Tenant: ListJobs -> Vec<(JobId, JobRecord)>,
+    Tenant: WatchJob -> JobView,
+    Tenant: CancelJob -> (),
+    Tenant: RemoveJob -> (),
+    NodeOrTenant: JobFiles -> Vec<Option<StoredFile>>,
+
+    Node: RunTask -> TaskNews,
+    Node: StageOutput -> (),
+    Node: Prefetch -> (),
+    Node: Free -> (),
+    NodeOrTenant: FetchShuffle -> (),
+
+    Tenant: ListTenants -> Vec<TenantStatus>,
+    Tenant: Audit -> Vec<Deed>,
+    Admin: ChangeTenant -> Option<crate::Credentials>,
 }

@@ -1,0 +1,298 @@
+//! A cluster of daemons on this machine. Each has a folder `node-N`, with its log in it.
+
+use std::{
+    fs::{self, File},
+    io::Write,
+    net::{IpAddr, Ipv4Addr, SocketAddr},
+    os::unix::process::CommandExt,
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    thread::sleep,
+    time::{Duration, Instant},
+};
+
+use mr_model::{ClusterId, Liveness, NodeId, TenantId};
+use mr_net::{
+    Credentials, Port, Role,
+    protocol::{ClusterStatus, Invite, Status},
+};
+use mr_node::{Config, NodeHome};
+use mr_plan::{Context, Failure, Result};
+use mr_store::disk;
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::status;
+use crate::{
+    home::Home,
+    remote::{Remote, login::Login},
+    show,
+};
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const PAUSE: Duration = Duration::from_millis(10);
+
+pub struct LocalCluster {
+    folder: PathBuf,
+    login: Login,
+}
+
+/// The daemons that this command has started.
+#[derive(Default)]
+struct Started(Vec<(PathBuf, Child)>);
+
+impl LocalCluster {
+    pub fn of(home: Home) -> Self {
+        Self { folder: home.data.join("cluster"), login: Login::of(&home) }
+    }
+
+    /// Starts the nodes that it has, and adds others until there are `count`.
+    pub fn up(&self, count: usize, config: Option<&Path>) -> Result<()> {
+        disk::create_folder(&self.folder)?;
+        if let Some(config) = config {
+            Config::read(config)?;
+            disk::replace(&self.config(), &fs::read(config)?)?;
+        }
+        let mut started = Started::default();
+        let (members, unfinished): (Vec<_>, Vec<_>) = self
+            .nodes()?
+            .into_iter()
+            .partition(|node| !matches!(NodeHome::membership(node), Ok(None)));
+        unfinished.iter().try_for_each(|node| {
+            stop(std::slice::from_ref(node)).and_then(|()| Ok(fs::remove_dir_all(node)?))
+        })?;
+        let count = count.max(members.len());
+        for node in members.iter().filter(|node| NodeHome::running(node).is_none()) {
+            started.0.push(self.start(node, count, None, None)?);
+        }
+        if members.is_empty() {
+            let founder = self.add(&mut started, count, None)?;
+            fs::copy(founder.join(NodeHome::ADMIN_TOKEN), self.folder.join(NodeHome::ADMIN_TOKEN))?;
+        }
+
+        let token = self.admin_token()?;
+        let client = &Remote::with(&token)?.client;
+        let missing = count - members.len().max(1);
+        if missing > 0 {
+            let invitation = client.wait(client.ask(Invite { life: 10 * PATIENCE }));
+            let invitation = started.check().and(invitation)?;
+            (0..missing)
+                .try_for_each(|_| self.add(&mut started, count, Some(&invitation)).map(drop))?;
+        }
+        let own = self.nodes()?;
+        let status = started.wait_for("the nodes to report", || {
+            let status = client.wait(client.ask(Status))?;
+            Ok(is_ready(&status, &own).then_some(status))
+        })?;
+        self.login.replace(&token)?;
+        show::to_stderr(&status::text(&status));
+        Ok(())
+    }
+
+    pub fn down(&self) -> Result<()> {
+        self.check_exists()?;
+        stop(&self.nodes()?)?;
+        // `up` logs in again. A tenant's token could not be brought back.
+        self.log_out(|role| matches!(role, Role::Tenant(TenantId::ADMIN, _)))?;
+        show::to_stderr("stopped; `mr cluster up --local 1` starts all its nodes again\n");
+        Ok(())
+    }
+
+    pub fn destroy(&self) -> Result<()> {
+        stop(&self.nodes()?)?;
+        self.log_out(|_| true)?;
+        fs::remove_dir_all(&self.folder)
+            .context(|| format!("cannot remove {}", self.folder.display()))
+    }
+
+    /// Deletes the folder of a node that has been removed, if it is one of these.
+    pub fn forget(&self, cluster: ClusterId, node: NodeId) -> Result<()> {
+        for folder in self.nodes()? {
+            if NodeHome::membership(&folder)?
+                .is_some_and(|(id, own, _)| (own.cluster(), id) == (cluster, node))
+            {
+                stop(std::slice::from_ref(&folder))?;
+                fs::remove_dir_all(folder)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_exists(&self) -> Result<()> {
+        let none = || Failure::job("`mr cluster up` has started no cluster from here");
+        self.folder.exists().then_some(()).ok_or_else(none)
+    }
+
+    fn config(&self) -> PathBuf {
+        self.folder.join("node.toml")
+    }
+
+    fn nodes(&self) -> Result<Vec<PathBuf>> {
+        let entries =
+            fs::read_dir(&self.folder).into_iter().flatten().collect::<Result<Vec<_>, _>>()?;
+        let nodes = entries
+            .iter()
+            .filter(|entry| entry.file_name().as_encoded_bytes().starts_with(b"node-"));
+        Ok(nodes.map(fs::DirEntry::path).collect())
+    }
+
+    /// With the nodes as they know each other now.
+    fn admin_token(&self) -> Result<Credentials> {
+        let path = self.folder.join(NodeHome::ADMIN_TOKEN);
+        let mut token: Credentials = fs::read_to_string(&path)
+            .context(|| format!("cannot read {}", path.display()))?
+            .parse()?;
+        let memberships =
+            self.nodes()?.into_iter().filter_map(|node| NodeHome::membership(&node).ok()?);
+        token.contacts = memberships.filter_map(|(id, _, roster)| roster.contact(id)).collect();
+        Ok(token)
+    }
+
+    fn log_out(&self, which: impl Fn(Role) -> bool) -> Result<()> {
+        match (self.login.read(), self.admin_token()) {
+            (Ok(Some(login)), Ok(own))
+                if login.cluster() == own.cluster() && which(login.identity()?.role) =>
+            {
+                self.login.remove()
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Returns the new node's folder once it is a member.
+    fn add(
+        &self,
+        started: &mut Started,
+        count: usize,
+        invitation: Option<&Credentials>,
+    ) -> Result<PathBuf> {
+        let mut folders = (1..).map(|number| self.folder.join(format!("node-{number}")));
+        let folder = folders.find(|folder| !folder.exists()).expect("the numbers do not end");
+        disk::create_folder(&folder)?;
+        let host = self
+            .config()
+            .exists()
+            .then(|| Config::read(&self.config()))
+            .transpose()?
+            .and_then(|config| config.address);
+        let host = host.map_or(Ok(IpAddr::from(Ipv4Addr::LOCALHOST)), |host| host.parse());
+        let host = host.map_err(|_| {
+            Failure::usage("the address of a local cluster is an IP address with no port")
+        })?;
+        // Below the ports that the system hands out.
+        let mut addresses =
+            (0..1000).map(|_| SocketAddr::new(host, 2 * fastrand::u16(10_000..16_000)));
+        let address = addresses
+            .find(|&address| Port::Data.bind(address).and(Port::Control.bind(address)).is_ok());
+        let address =
+            address.ok_or_else(|| Failure::system(format!("no UDP port is free on {host}")))?;
+        started.0.push(self.start(&folder, count, Some(address), invitation)?);
+        started.wait_for("a node to join", || NodeHome::membership(&folder))?;
+        Ok(folder)
+    }
+
+    fn start(
+        &self,
+        folder: &Path,
+        count: usize,
+        address: Option<SocketAddr>,
+        invitation: Option<&Credentials>,
+    ) -> Result<(PathBuf, Child)> {
+        let before = || {
+            Some(NodeHome::membership(folder).ok()??).and_then(|(id, _, roster)| roster.contact(id))
+        };
+        let log = File::options().append(true).create(true).open(folder.join("log"))?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["node", "--share", &count.to_string(), "--data"]).arg(folder);
+        command.args(
+            address
+                .or(before().map(|own| own.address))
+                .map(|address| format!("--address={address}")),
+        );
+        command
+            .args(invitation.map(|_| "--join=-"))
+            .env_remove("MR_INVITATION")
+            .env_remove("MR_TOKEN");
+        if self.config().exists() {
+            command.arg("--config").arg(self.config());
+        }
+        // In a group of its own, so that it outlives this command's terminal.
+        command
+            .current_dir(folder)
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(log);
+        let mut child = command.spawn().context(|| "cannot start a node")?;
+        if let Some((mut stdin, invitation)) = child.stdin.take().zip(invitation) {
+            stdin.write_all(invitation.to_token().as_bytes())?;
+        }
+        Ok((folder.into(), child))
+    }
+}
+
+impl Started {
+    fn wait_for<T>(
+        &mut self,
+        what: &str,
+        mut found: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<T> {
+        let began = Instant::now();
+        loop {
+            let found = found();
+            self.check()?;
+            if let Some(found) = found? {
+                return Ok(found);
+            }
+            if began.elapsed() > PATIENCE {
+                return Err(Failure::system(format!("gave up waiting for {what}"))
+                    .hint("each node's folder has its log"));
+            }
+            sleep(PAUSE);
+        }
+    }
+
+    fn check(&mut self) -> Result<()> {
+        for (folder, child) in &mut self.0 {
+            if child.try_wait()?.is_some() {
+                let log = folder.join("log");
+                let text = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
+                let error = text
+                    .rsplit_once("error: ")
+                    .map_or("", |(_, error)| error.lines().next().unwrap_or_default());
+                return Err(Failure::system(format!("a node has stopped: {error}"))
+                    .hint(format!("see {}", log.display())));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// All of its own are live, and they have their seats, so that any one of them may now be lost.
+fn is_ready(status: &ClusterStatus, own: &[PathBuf]) -> bool {
+    let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
+    let is_live = |folder: &PathBuf| live.clone().any(|node| node.pid == NodeHome::running(folder));
+    let staying = live.clone().filter(|node| !node.member.is_leaving).count();
+    let voters = status.nodes.iter().filter(|node| node.is_voter).count();
+    own.iter().all(is_live)
+        && voters + 1 >= staying.min(5)
+        && (voters % 2 == 1 || voters >= staying)
+}
+
+/// Each is known by the lock that it holds, so no other process is hit.
+fn stop(nodes: &[PathBuf]) -> Result<()> {
+    let running =
+        || nodes.iter().filter_map(|node| Pid::from_raw(NodeHome::running(node)?.try_into().ok()?));
+    for (signals, patience) in
+        [(&[Signal::TERM, Signal::CONT][..], PATIENCE / 6), (&[Signal::KILL], PATIENCE)]
+    {
+        running().for_each(|pid| signals.iter().for_each(|signal| _ = kill_process(pid, *signal)));
+        let began = Instant::now();
+        while began.elapsed() < patience {
+            if running().next().is_none() {
+                return Ok(());
+            }
+            sleep(PAUSE);
+        }
+    }
+    Err(Failure::system("a node does not stop"))
+}

@@ -1,0 +1,146 @@
+//! `mr cluster`
+
+mod local;
+pub mod status;
+
+use std::{fs, num::NonZero, path::PathBuf, time::Duration};
+
+use clap::{Args, Subcommand};
+use mr_client::Client;
+use mr_model::NodeId;
+use mr_net::protocol::{Backup, Invite, RemoveNode};
+use mr_node::NodeHome;
+use mr_plan::{Context, Result};
+
+use self::local::LocalCluster;
+use super::{Remote, confirm};
+use crate::{
+    home::Home,
+    show::{self, Progress},
+};
+
+#[derive(Subcommand)]
+pub enum ClusterCommand {
+    /// Start a cluster, or start it again with its data, and log in
+    #[command(after_help = "Example:\n  mr cluster up --local 3")]
+    Up(UpArgs),
+
+    /// Show the nodes, and the health of the blocks
+    #[command(after_help = "Example:\n  mr cluster status --json")]
+    Status {
+        /// Report in JSON
+        #[arg(long)]
+        json: bool,
+    },
+
+    /// Stop the cluster that `up` started, and keep its data
+    #[command(after_help = "Example:\n  mr cluster down")]
+    Down,
+
+    /// Stop the cluster that `up` started, and delete its data
+    #[command(after_help = "Example:\n  mr cluster destroy --yes")]
+    Destroy {
+        /// Do not ask first
+        #[arg(short, long)]
+        yes: bool,
+    },
+
+    /// Print an invitation, with which nodes can join
+    #[command(
+        after_help = "Example:\n  mr cluster invite | ssh newhost mr node --address newhost --join -"
+    )]
+    Invite {
+        /// How long it is good for
+        #[arg(long, value_name = "TIME", default_value = "1h", value_parser = humantime::parse_duration)]
+        valid: Duration,
+    },
+
+    /// Move a node's blocks to the others, and then take it out of the cluster
+    #[command(after_help = "Example:\n  mr cluster remove 4")]
+    Remove {
+        /// Its id, as `mr cluster status` shows it
+        node: u64,
+        /// Do not wait for its blocks, even if it has the last copy of some
+        #[arg(long)]
+        force: bool,
+    },
+
+    /// Save the catalog: all names, tenants and keys, but no blocks
+    #[command(after_help = "Example:\n  mr cluster backup catalog.backup")]
+    Backup { file: PathBuf },
+
+    /// Revive a cluster that has lost most of its voters, on one node that is stopped
+    #[command(
+        after_help = "Example:\n  mr cluster restore --data /var/lib/mr --from catalog.backup"
+    )]
+    Restore {
+        /// That node's first data folder
+        #[arg(long, value_name = "DIR")]
+        data: PathBuf,
+        /// A backup; files that were put after it are lost [default: the node's own copy of the catalog]
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
+}
+
+#[derive(Args)]
+pub struct UpArgs {
+    /// Run this many nodes on this machine, on loopback
+    #[arg(long, value_name = "N")]
+    local: NonZero<u8>,
+
+    /// A TOML file of settings for every node, which is kept for later starts
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+pub fn run(command: ClusterCommand) -> Result<()> {
+    let local = || Home::find().map(LocalCluster::of);
+    match command {
+        ClusterCommand::Up(args) => local()?.up(args.local.get().into(), args.config.as_deref()),
+        ClusterCommand::Status { json } => {
+            Remote::run(async |client| status::show(client, json).await)
+        }
+        ClusterCommand::Down => local()?.down(),
+        ClusterCommand::Destroy { yes } => {
+            let local = local()?;
+            local.check_exists()?;
+            confirm("Delete the local cluster and every file in it?", yes)?;
+            local.destroy()
+        }
+        ClusterCommand::Invite { valid } => {
+            let invitation = Remote::run(async |client| client.ask(Invite { life: valid }).await)?;
+            show::to_stdout(&(invitation.to_token() + "\n"))
+        }
+        ClusterCommand::Remove { node, force } => {
+            let cluster = Remote::run(async |client| remove(client, NodeId(node), force).await)?;
+            local()?.forget(cluster, NodeId(node))
+        }
+        ClusterCommand::Backup { file } => {
+            mr_store::disk::replace(&file, &Remote::run(async |client| client.ask(Backup).await)?)?;
+            show::to_stderr("saved; it holds the cluster's keys, so keep it private\n");
+            Ok(())
+        }
+        ClusterCommand::Restore { data, from } => {
+            let read = |path: PathBuf| {
+                fs::read(&path).context(|| format!("cannot read {}", path.display()))
+            };
+            NodeHome::claim(&data)?.restore(from.map(read).transpose()?.as_deref())?;
+            show::to_stderr("restored; start this node, and the others will follow it\n");
+            Ok(())
+        }
+    }
+}
+
+async fn remove(client: &Client, node: NodeId, is_forced: bool) -> Result<mr_model::ClusterId> {
+    let cluster = client.ask(mr_net::protocol::Status).await?.cluster;
+    let (progress, mut most) = (Progress::start(false), 0);
+    while let Some(left) = client.ask(RemoveNode { node, is_forced }).await? {
+        most = left.max(most);
+        progress.show_count(&format!("draining node {node}"), "blocks", most - left, most);
+        tokio::time::sleep(Duration::from_millis(200)).await;
+    }
+    progress.end();
+    show::to_stderr(&format!("removed node {node}\n"));
+    Ok(cluster)
+}

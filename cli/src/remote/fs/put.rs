@@ -1,0 +1,169 @@
+//! `mr fs put`
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Instant,
+};
+
+use clap::Args;
+use mr_client::{Client, Content, Item};
+use mr_model::{Layout, StorePath};
+use mr_plan::{Failure, Result, show_size};
+use serde_json::json;
+
+use super::{LayoutArgs, existing, place};
+use crate::{
+    remote::{store_path, with_bar},
+    show::{self, Progress},
+};
+
+#[derive(Args)]
+pub struct PutArgs {
+    /// Files, folders, patterns, or - for standard input
+    #[arg(value_name = "FROM", required = true)]
+    sources: Vec<PathBuf>,
+
+    /// The new name, or a folder to put them in
+    #[arg(value_name = "TO")]
+    target: String,
+
+    #[command(flatten)]
+    layout: LayoutArgs,
+
+    /// Replace what is there
+    #[arg(long)]
+    overwrite: bool,
+
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Show no progress and no summary
+    #[arg(short, long, conflicts_with = "json")]
+    quiet: bool,
+}
+
+pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
+    let started = Instant::now();
+    let mut sources = Vec::new();
+    for source in &args.sources {
+        sources.extend(expand(source)?);
+    }
+    let names = sources.iter().map(|source| name_of(source)).collect::<Result<Vec<_>>>()?;
+    let (folder, names) =
+        place(client, &Vec::from_iter(names.iter().map(String::as_str)), &args.target).await?;
+    let layout = args.layout.settle(client).await?;
+
+    let (mut items, mut total) = (Vec::new(), 0);
+    for (source, name) in sources.iter().zip(&names) {
+        total += gather(source, StorePath::default().join(name)?, layout, &mut items)?;
+    }
+    let files = items.iter().filter(|item| matches!(item, Item::File(..))).count() as u64;
+    let ((client, meter), progress) = (client.metered(), Arc::new(Progress::start(args.quiet)));
+    let lease = client.begin(folder.clone(), existing(args.overwrite)).await?;
+    let put = async {
+        with_bar(&progress, "put", &meter, total, lease.put(items.into_iter().map(Ok))).await?;
+        lease.commit().await
+    };
+    let put = put.await;
+    progress.end();
+    lease.end(put).await?;
+
+    let (bytes, sent, seconds) = (meter.done(), meter.moved(), started.elapsed().as_secs_f64());
+    let target = if let [only] = &names[..] { folder.join(only)? } else { folder }.to_string();
+    if args.json {
+        let report = json!({ "path": target, "files": files, "bytes": bytes, "sent_bytes": sent, "seconds": seconds });
+        return show::to_stdout(&show::json(&report));
+    }
+    if !args.quiet {
+        let spared = if sent < bytes {
+            format!("; {} was there already", show_size(bytes - sent))
+        } else {
+            String::new()
+        };
+        let (files, bytes, target) =
+            (show::count(files, "file"), show_size(bytes), show::line(target));
+        show::to_stderr(&format!("put {files} ({bytes}) to {target} in {seconds:.2} s{spared}\n"));
+    }
+    Ok(())
+}
+
+/// A path that exists is never a pattern.
+fn expand(source: &Path) -> Result<Vec<PathBuf>> {
+    if store_path(source).is_some() {
+        return Err(Failure::usage(format!("{} is in the cluster already", source.display()))
+            .hint("the local files come first, and their place in the cluster last"));
+    }
+    match source
+        .to_str()
+        .filter(|text| text.contains(['*', '?', '[']) && source.symlink_metadata().is_err())
+    {
+        None => Ok(vec![source.into()]),
+        Some(pattern) => {
+            let options =
+                glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
+            let matches = glob::glob_with(pattern, options).map_err(Failure::usage)?;
+            let matches = matches.collect::<Result<Vec<_>, _>>().map_err(Failure::job)?;
+            let none =
+                || Failure::job(format!("no file matches {pattern}")).hint("check the pattern");
+            Some(matches).filter(|matches| !matches.is_empty()).ok_or_else(none)
+        }
+    }
+}
+
+/// Empty if it has none.
+fn name_of(source: &Path) -> Result<String> {
+    let named = match source.file_name() {
+        _ if source == "-" => return Ok(String::new()),
+        Some(_) => source.into(),
+        None => source.canonicalize()?,
+    };
+    text_of(Path::new(named.file_name().unwrap_or_default()), source).map(String::from)
+}
+
+/// Adds a file, or a folder and all that it holds. Returns their size.
+fn gather(source: &Path, top: StorePath, layout: Layout, items: &mut Vec<Item>) -> Result<u64> {
+    if source == "-" {
+        items.push(Item::File(top, Content::Stream(Box::new(io::stdin())), layout));
+        return Ok(0);
+    }
+    let unreadable = |error: walkdir::Error| {
+        let reason = error
+            .io_error()
+            .map_or("it links to a folder that holds it".into(), io::Error::to_string);
+        Failure::job(format!("cannot read {}: {reason}", error.path().unwrap_or(source).display()))
+            .hint("check the path and its permissions")
+    };
+    let mut bytes = 0;
+    for entry in walkdir::WalkDir::new(source).follow_links(true).sort_by_file_name() {
+        let entry = entry.map_err(unreadable)?;
+        let path = top.join(text_of(
+            entry.path().strip_prefix(source).expect("it is inside"),
+            entry.path(),
+        )?)?;
+        if entry.file_type().is_dir() {
+            items.push(Item::Folder(path));
+        } else if entry.file_type().is_file() || entry.depth() == 0 {
+            bytes += entry.metadata().map_err(unreadable)?.len();
+            items.push(Item::File(path, Content::Path(entry.into_path()), layout));
+        } else {
+            show::to_stderr(&format!(
+                "note: skipping {}, which is no file\n",
+                show::line(entry.path().as_os_str().as_encoded_bytes())
+            ));
+        }
+    }
+    Ok(bytes)
+}
+
+fn text_of<'a>(name: &'a Path, whole: &Path) -> Result<&'a str> {
+    name.to_str().ok_or_else(|| {
+        Failure::job(format!(
+            "the name of {} is not UTF-8, as names in a cluster are",
+            whole.display()
+        ))
+        .hint("rename it")
+    })
+}

@@ -1,0 +1,85 @@
+//! Sends reducers their share of the map outputs on this node.
+
+use std::{fs::File, ops::Range, os::unix::fs::FileExt};
+
+use bytes::Bytes;
+use mr_net::{
+    Answer, Exchange, frame,
+    protocol::{FetchShuffle, Shuffled},
+};
+use mr_plan::{FileRef, Result};
+
+use crate::{
+    Node,
+    blocks::{piece_lengths, send_from_thread},
+    requests::check_count,
+};
+
+pub async fn serve_shuffle(
+    node: &Node,
+    mut wanted: FetchShuffle,
+    exchange: &mut Exchange,
+) -> Answer<()> {
+    check_count(wanted.maps.len())?;
+    let shelf = node.tasks.shelves.get(&wanted.run).map(|shelf| shelf.clone());
+    exchange.reply(&()).await?;
+    send_from_thread(exchange, move |send| {
+        for map in &wanted.maps {
+            let file = shelf.as_ref().and_then(|shelf| File::open(shelf.path(map.id)).ok());
+            let Some((ranges, file)) =
+                file.and_then(|file| Some((shares(&file, map, &wanted).ok()?, file)))
+            else {
+                return send(frame(&Shuffled::Lost)?);
+            };
+            for range in ranges {
+                let mut offset = range.start;
+                for length in piece_lengths(range.end - range.start) {
+                    let mut bytes = vec![0; length];
+                    if file.read_exact_at(&mut bytes, offset).is_err() {
+                        return send(frame(&Shuffled::Lost)?);
+                    }
+                    send_piece(offset, bytes, &mut wanted.may_compress, send)?;
+                    offset += length as u64;
+                }
+            }
+            send(frame(&Shuffled::End)?)?;
+        }
+        Ok(())
+    })
+    .await
+}
+
+/// In order, with neighbours joined.
+fn shares(file: &File, map: &FileRef, wanted: &FetchShuffle) -> Result<Vec<Range<u64>>> {
+    let mut ranges = Vec::new();
+    for &reducer in &wanted.reducers {
+        ranges.extend(mr_shuffle::ranges_of(file, map.len, reducer, wanted.count)?);
+    }
+    ranges.sort_by_key(|range| range.start);
+    ranges.dedup_by(|next, range| {
+        let touches = next.start <= range.end;
+        range.end = if touches { range.end.max(next.end) } else { range.end };
+        touches
+    });
+    Ok(ranges)
+}
+
+/// Stops compressing at the first large piece that does not shrink by a quarter.
+fn send_piece(
+    offset: u64,
+    bytes: Vec<u8>,
+    may_compress: &mut bool,
+    send: &dyn Fn(Bytes) -> Answer<()>,
+) -> Answer<()> {
+    const WORTH_TRYING: usize = 4 << 10;
+    let length = bytes.len() as u32;
+    if *may_compress && bytes.len() >= WORTH_TRYING {
+        let packed = zstd::bulk::compress(&bytes, 1)?;
+        *may_compress = packed.len() < bytes.len() / 4 * 3;
+        if *may_compress {
+            return send(frame(&Shuffled::Zstd { offset, length, packed: packed.into() })?);
+        }
+    }
+    send(frame(&Shuffled::Plain { offset, length })?)?;
+    send(bytes.into())
+}
