@@ -27,6 +27,6 @@ fi
 mkdir -p $tools/bin
 ln -sf ../python/bin/componentize-py $tools/bin/
 ln -sf ../python/bin/python-zig $tools/bin/zig
-for command in asc biome componentize-js esbuild tsc; do
+for command in asc biome componentize-qjs tsc; do
     ln -sf ../node_modules/.bin/$command $tools/bin/
 done

@@ -1,0 +1,178 @@
+// Package mr writes MapReduce jobs for mr.
+//
+// A job is a program whose main function declares steps. Each task runs main again, up to the
+// call that is given the task's function. So a function can capture whatever main computed, and
+// main must do the same on every run.
+package mr
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+//go:linkname jobMain main.main
+func jobMain()
+
+var (
+	// The entry that this task is looking for; empty in the driver.
+	wanted  string
+	entries int
+	// A result<_, string> is laid out like an option whose value is the error.
+	outcome option[abiString]
+)
+
+//go:wasmexport mr:job/driver@0.1.0#run
+func runDriver() unsafe.Pointer {
+	runMain()
+	return unsafe.Pointer(&outcome)
+}
+
+//go:wasmexport mr:job/mapper@0.1.0#run
+func runMapper(entry, length uint32) unsafe.Pointer {
+	wanted = string(abiString{entry, length}.slice())
+	return runDriver()
+}
+
+//go:wasmexport mr:job/reducer@0.1.0#run
+func runReducer(entry, length uint32) unsafe.Pointer {
+	return runMapper(entry, length)
+}
+
+// failure ends the job with a message and no trace.
+type failure string
+
+func runMain() {
+	defer func() {
+		switch problem := recover().(type) {
+		case nil:
+		case failure:
+			outcome = option[abiString]{true, lendString(printable(string(problem)))}
+		default:
+			outcome = option[abiString]{true, lendString(printable(fmt.Sprint("panic: ", problem, trace())))}
+		}
+	}()
+	jobMain()
+	if wanted != "" {
+		panic(failure("main declared other steps in a task than in the driver; it must do the " +
+			"same on every run, so use mr.Seed() for its random choices"))
+	}
+}
+
+// printable mends a message that quotes a row, since the host takes only UTF-8.
+func printable(message string) string {
+	return strings.ToValidUTF8(message, "\uFFFD")
+}
+
+// trace leaves out the arguments that debug.Stack shows, since the host finds the row at fault
+// by failing again with the same message.
+func trace() string {
+	callers := make([]uintptr, 64)
+	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
+	var text strings.Builder
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		if name, _, _ := strings.Cut(frame.Function, "."); name != "mr" && name != "runtime" && name != "" {
+			fmt.Fprintf(&text, "\n%s\n\t%s:%d", frame.Function, frame.File, frame.Line)
+		}
+	}
+	return text.String()
+}
+
+// entryOf names a task. In the task that is looking for it, it runs it and does not return.
+func entryOf(task func()) string {
+	entries++
+	entry := fmt.Sprint("function-", entries)
+	if entry == wanted {
+		// The first call of the task's interface tells the host that the replay is over.
+		seedRandom(hostTaskSeed())
+		running = true
+		task()
+		flushNamed()
+		hostFinish()
+	}
+	return entry
+}
+
+// Describe takes the place of flag.Parse, and comes first in main. It says what the job does,
+// makes each flag a parameter, and sets the flags from --param. required names those that have
+// no default.
+func Describe(about string, required ...string) {
+	var parameters []abiParameter
+	flag.VisitAll(func(f *flag.Flag) {
+		isRequired := slices.Contains(required, f.Name)
+		parameters = append(parameters, abiParameter{
+			lendString(f.Name), lendString(kindOfFlag(f)), lendString(f.Usage),
+			option[abiString]{!isRequired, lendString(f.DefValue)}, isRequired,
+		})
+	})
+	for _, name := range required {
+		if flag.Lookup(name) == nil {
+			panic(fmt.Sprintf("the required parameter %q is not a flag", name))
+		}
+	}
+	list := lend(parameters)
+	hostDescribe(about, list.address, list.length)
+	flag.VisitAll(func(f *flag.Flag) {
+		value := receive(
+			func(result unsafe.Pointer) { hostParam(f.Name, result) },
+			func(param option[abiString]) string { return string(param.value.slice()) })
+		if value == f.DefValue && !slices.Contains(required, f.Name) {
+			return
+		}
+		if err := flag.Set(f.Name, value); err != nil {
+			panic(failure(fmt.Sprintf("--param %s=%s: %v", f.Name, value, err)))
+		}
+	})
+}
+
+func kindOfFlag(f *flag.Flag) string {
+	if getter, ok := f.Value.(flag.Getter); ok {
+		switch getter.Get().(type) {
+		case int, int64, uint, uint64:
+			return "int"
+		case float64:
+			return "float"
+		case bool:
+			return "bool"
+		}
+	}
+	return "text"
+}
+
+// Seed is --seed, the same in main and in every task.
+func Seed() uint64 {
+	return hostSeed()
+}
+
+// SideFile is the content of the file given as --side NAME=PATH.
+func SideFile(name string) []byte {
+	content, _ := io.ReadAll(OpenSideFile(name))
+	return content
+}
+
+// OpenSideFile reads such a file a piece at a time. It never gives an error but io.EOF.
+func OpenSideFile(name string) io.Reader {
+	return &sideFile{name: name}
+}
+
+type sideFile struct {
+	name   string
+	offset uint64
+}
+
+func (f *sideFile) Read(buffer []byte) (int, error) {
+	length := copy(buffer, receive(func(result unsafe.Pointer) {
+		hostReadSide(f.name, f.offset, uint32(len(buffer)), result)
+	}, list[byte].slice))
+	if length == 0 && len(buffer) > 0 {
+		return 0, io.EOF
+	}
+	f.offset += uint64(length)
+	return length, nil
+}

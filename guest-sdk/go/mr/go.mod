@@ -1,0 +1,3 @@
+module mr
+
+go 1.24
