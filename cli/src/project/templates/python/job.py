@@ -1,0 +1,8 @@
+import mr
+
+
+@mr.main
+def main(job: mr.Job) -> None:
+    """Counts how often each word occurs."""
+    words = job.lines().map(str.split, key=str)
+    words.count().publish()

@@ -1,0 +1,57 @@
+#!/bin/sh
+# Lints the SDKs of Python, Go, JavaScript and C, with the jobs that are written in them.
+# `make lint` fetches the tools.
+set -eu
+cd "$(dirname "$0")/.."
+PATH=$PWD/target/venv/lint/bin:$PWD/target/toolchains/bin:$PATH
+templates=cli/src/project/templates
+jobs=tests/languages/jobs
+work=target/lint
+
+if ! { clang-format --version && clang-tidy --version; } >/dev/null 2>&1; then
+    cat >&2 <<'END'
+This needs clang-format and clang-tidy. Install them:
+  macOS            brew install llvm
+  Debian, Ubuntu   sudo apt-get install clang-format clang-tidy
+END
+    exit 1
+fi
+
+# Usage: assemble NAME FOLDERS...
+# A job can be checked only beside its SDK, as it is in a project.
+assemble() {
+    project=$work/$1
+    shift
+    mkdir -p "$project"
+    for folder; do cp -RL "$folder/." "$project"; done
+}
+
+rm -rf $work
+assemble python guest-sdk/python $templates/python
+assemble go guest-sdk/go $templates/go
+assemble go-tests guest-sdk/go $templates/go $jobs/go
+assemble js guest-sdk/js $templates/javascript
+assemble ts guest-sdk/js $templates/typescript
+set -x
+
+ruff check guest-sdk/python $templates/python $jobs/python
+ruff format --check guest-sdk/python $templates/python $jobs/python
+componentize-py --quiet --wit-path wit --world job --world-module mr_wit bindings $work/bindings
+MYPYPATH=$work/bindings mypy --strict --python-version 3.12 --follow-imports silent $work/python
+
+test -z "$(gofmt -d guest-sdk/go $templates/go tests | tee /dev/stderr)"
+GOOS=wasip1 GOARCH=wasm go vet -C tests/commands/sources/go ./...
+GOOS=wasip1 GOARCH=wasm go vet -C $work/go . mr
+GOOS=wasip1 GOARCH=wasm go vet -C $work/go-tests .
+
+biome ci --error-on-warnings
+tsc --project $work/js
+tsc --project $work/ts
+
+libc=$(echo target/toolchains/python/lib/*/site-packages/ziglang/lib/libc/include)
+find guest-sdk $templates tests \( -name '*.[ch]' -o -name '*.cpp' \) \
+    -exec clang-format --dry-run --Werror {} +
+find guest-sdk $templates tests \( -name '*.c' -o -name '*.cpp' \) -exec sh -c \
+    'clang-tidy --quiet "$@" -- --target=wasm32-wasi -msimd128 -Wall -Wextra -Iguest-sdk/c \
+        -nostdlibinc -isystem "$0/wasm-wasi-musl" -isystem "$0/generic-musl"' "$libc" {} +
+zig fmt --check guest-sdk/c $templates tests
