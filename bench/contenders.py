@@ -31,6 +31,8 @@ class Contender:
     prints_result: bool = True
     prints_seconds: bool = False
     needs_sync: bool = True
+    # For one that is too slow to repeat.
+    runs_once: bool = False
 
 
 def mr(job: str, *arguments: str | Path, folder: Path = JOBS) -> Contender:

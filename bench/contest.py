@@ -3,6 +3,7 @@
 Each contender first has an untimed run, which gives its peak memory, brings the input into the
 page cache and lets mr compile the job. They then take turns at the timed runs, so that a noisy
 spell hits all alike, and each one's best time counts. The output of every run is checked.
+A contender that `runs_once` has only its first timed run.
 """
 
 import shutil
@@ -47,12 +48,17 @@ def hold(workload: Workload, repeat: int) -> Result:
     scores = [Score(contender) for contender in workload.contenders]
     judge = _Judge(workload)
     with _cleaning_up(workload):
-        for score in scores:
+        repeated = [score for score in scores if not score.contender.runs_once]
+        for score in repeated:
             score.peak_bytes = measure.peak_bytes(score.contender)
             judge.check_output(score.contender)
-        for _ in range(workload.repeat or repeat):
-            for score in scores:
-                score.times.append(measure.seconds(score.contender))
+        for turn in range(workload.repeat or repeat):
+            for score in repeated if turn else scores:
+                if score.contender.runs_once:
+                    seconds, score.peak_bytes = measure.seconds_and_peak_bytes(score.contender)
+                else:
+                    seconds = measure.seconds(score.contender)
+                score.times.append(seconds)
                 judge.check_output(score.contender)
         for score in scores:
             times = " ".join(f"{seconds:.3f}" for seconds in score.times)

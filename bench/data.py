@@ -4,6 +4,7 @@ All but the real text come from the seeded generators in `native/src/generate.rs
 """
 
 import os
+import re
 import subprocess
 import sys
 import sysconfig
@@ -14,7 +15,10 @@ from . import measure
 from .contenders import Contender, native
 from .paths import DATA, OUTPUT, SINGLE_PART
 
+WORD_BYTES = 545_000_000
 TEXT_SUFFIXES = {".c", ".h", ".html", ".md", ".py", ".rs", ".rst", ".txt"}
+# What DuckDB or awk cannot take in a line: control characters, and bytes that are not UTF-8.
+UNREADABLE = re.compile("[\0-\x08\x0b-\x1f\ufffd]")
 
 
 def scaled(count: int, scale: float) -> int:
@@ -70,6 +74,5 @@ def _installed_texts() -> Iterator[bytes]:
         for file in sorted(folder.rglob("*")):
             if file.suffix in TEXT_SUFFIXES and file.is_file():
                 text = file.read_bytes()
-                # Not every awk can pass on a NUL.
-                if b"\0" not in text:
+                if not UNREADABLE.search(text.decode(errors="replace")):
                     yield text

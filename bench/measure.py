@@ -1,4 +1,4 @@
-"""Runs a contender once, for its time or for its memory, never both.
+"""Runs a contender once, for its time or for its memory.
 
 Time is the wall clock from starting the command until its output is on disk: mr syncs its own,
 and a peer's is synced for it inside the timed part. Before each run the previous output is
@@ -6,7 +6,8 @@ deleted and dirty pages are flushed, so no run pays for another's writes.
 
 Memory is the highest sum of resident sizes over the command and all its descendants, sampled
 every few milliseconds. Shared pages and mapped files count once for each process that has them.
-Sampling takes processor time, which is why it gets a run of its own.
+Sampling takes processor time, which is why it gets a run of its own. Only a run that is too slow
+to repeat gives both, from ten samples a second.
 """
 
 import fcntl
@@ -14,6 +15,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +27,7 @@ from .contenders import Contender
 from .paths import MR_HOME, OUTPUT, ROOT, SCRATCH, SINGLE_PART
 
 SAMPLE_SECONDS = 0.005
+TIMED_SAMPLE_SECONDS = 0.1
 # A run that ends within fewer samples may well have peaked between two of them.
 FEWEST_SAMPLES = 10
 
@@ -38,25 +41,15 @@ class RunFailedError(Exception):
 
 
 def seconds(contender: Contender) -> float:
-    _prepare()
-    start = time.perf_counter()
-    with _running(contender):
-        pass
-    elapsed = time.perf_counter() - start
-    if contender.prints_seconds:
-        elapsed = float(_STDOUT.read_text())
-    return elapsed + (_seconds_to_sync_output() if contender.needs_sync else 0)
+    return _measured(contender, None)[0]
 
 
 def peak_bytes(contender: Contender) -> int | None:
-    _prepare()
-    samples = []
-    with _running(contender) as process:
-        root = psutil.Process(process.pid)
-        while process.poll() is None:
-            samples.append(_resident_bytes(root))
-            time.sleep(SAMPLE_SECONDS)
-    return max(samples) if len(samples) >= FEWEST_SAMPLES else None
+    return _measured(contender, SAMPLE_SECONDS)[1]
+
+
+def seconds_and_peak_bytes(contender: Contender) -> tuple[float, int | None]:
+    return _measured(contender, TIMED_SAMPLE_SECONDS)
 
 
 def run(contender: Contender) -> None:
@@ -75,9 +68,29 @@ def clear_scratch() -> None:
     OUTPUT.mkdir(parents=True)
 
 
-def _prepare() -> None:
+def _measured(contender: Contender, sample_seconds: float | None) -> tuple[float, int | None]:
+    samples: list[int] = []
+    ended = threading.Event()
+
+    def sample(root: psutil.Process) -> None:
+        while not ended.wait(sample_seconds):
+            samples.append(_resident_bytes(root))
+
     clear_scratch()
     os.sync()
+    start = time.perf_counter()
+    try:
+        with _running(contender) as process:
+            if sample_seconds:
+                threading.Thread(target=sample, args=[psutil.Process(process.pid)]).start()
+        elapsed = time.perf_counter() - start
+    finally:
+        ended.set()
+    if contender.prints_seconds:
+        elapsed = float(_STDOUT.read_text())
+    if contender.needs_sync:
+        elapsed += _seconds_to_sync_output()
+    return elapsed, max(samples) if len(samples) >= FEWEST_SAMPLES else None
 
 
 @contextmanager

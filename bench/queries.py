@@ -13,6 +13,13 @@ def wordcount(text: Path) -> str:
     return f"SELECT word, count(*) FROM ({words}) GROUP BY word"
 
 
+def wordcount_of_any_text(text: Path) -> str:
+    """For words between any number of spaces and tabs."""
+    lines = _lines_of(text, "\x01", "line", options=", max_line_size = 16_000_000")
+    words = f"SELECT unnest(string_split(replace(line, '\t', ' '), ' ')) AS word FROM {lines}"
+    return f"SELECT word, count(*) FROM ({words}) WHERE word <> '' GROUP BY word"
+
+
 def sort(lines: Path) -> str:
     return f"FROM {_tab_separated(lines, 'line')} ORDER BY line"
 
@@ -76,9 +83,9 @@ def _tab_separated(path: Path, *names: str) -> str:
     return _lines_of(path / "*" if path.is_dir() else path, "\t", *names)
 
 
-def _lines_of(path: Path, separator: str, *names: str) -> str:
+def _lines_of(path: Path, separator: str, *names: str, options: str = "") -> str:
     columns = ", ".join(f"{name}: 'VARCHAR'" for name in names)
     return (
         f"read_csv({sql_string(path)}, columns = {{{columns}}}, delim = '{separator}', "
-        "header = false, quote = '', escape = '', auto_detect = false)"
+        f"header = false, quote = '', escape = '', auto_detect = false{options})"
     )

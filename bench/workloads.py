@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from . import answers, data, formats, queries
+from . import answers, data, formats, jvm, languages, queries
 from .contenders import (
     GREP,
     THREADS,
@@ -19,15 +19,15 @@ from .contenders import (
     pipeline,
 )
 from .contest import Workload
+from .data import WORD_BYTES
 
-WORD_BYTES = 545_000_000
 PAGERANK_ITERATIONS = 10
 
 
 def wordcount(scale: float) -> Workload:
     """A million distinct words, Zipf 1.07. Coreutils is left out: it needs minutes for this."""
     text = data.generated("words", data.scaled(WORD_BYTES, scale))
-    return _counting_words(text, native("wordcount", text))
+    return _counting_words(text, replace(native("wordcount", text), runs_once=True))
 
 
 def wordcount_of(kind: str, size: int, scale: float) -> Workload:
@@ -36,7 +36,9 @@ def wordcount_of(kind: str, size: int, scale: float) -> Workload:
 
 def wordcount_gzip(scale: float) -> Workload:
     text = data.generated("words", data.scaled(100_000_000, scale))
-    return _counting_words(data.made_by(Contender("gzip", ["gzip", "-1c", text]), f"{text.name}.gz"))
+    return _counting_words(
+        data.made_by(Contender("gzip", ["gzip", "-1c", text]), f"{text.name}.gz")
+    )
 
 
 def wordcount_small_files(scale: float) -> Workload:
@@ -47,22 +49,27 @@ def wordcount_small_files(scale: float) -> Workload:
 
 
 def wordcount_real(scale: float) -> Workload:
-    """DuckDB is left out: it has no reader for lines of any bytes."""
     text = data.real_text(data.scaled(250_000_000, scale))
-    contenders = [mr("wordcount", "--input", text), _coreutils(text), native("wordcount", text)]
+    contenders = [
+        mr("wordcount", "--input", text),
+        replace(_coreutils(text), runs_once=True),
+        duckdb(queries.wordcount_of_any_text(text)),
+        replace(native("wordcount", text), runs_once=True),
+    ]
     return Workload([text], contenders, answers.lines_in_any_order)
 
 
 def tiny(_scale: float) -> Workload:
     """The cost of starting: mr's whole process, with the job already compiled."""
     text = data.generated("words", 1000)
-    others = [mr_to_stdout("wordcount", "--input", text), _coreutils(text), native("wordcount", text)]
+    others = [mr_to_stdout("wordcount", "--input", text), _coreutils(text)]
     return replace(_counting_words(text, *others), repeat=20)
 
 
 def sort(scale: float) -> Workload:
     lines = data.generated("lines", data.scaled(10_000_000, scale))
-    return _sorting(lines, Contender("sort", [*TUNED_SORT, lines]), native("sort", lines))
+    coreutils = Contender("GNU sort", [*TUNED_SORT, lines], runs_once=True)
+    return _sorting(lines, coreutils, replace(native("sort", lines), runs_once=True))
 
 
 def sort_shared_prefixes(scale: float) -> Workload:
@@ -80,10 +87,9 @@ def sort_10gb(scale: float) -> Workload:
     same_lines_sorted = replace(answers.line_digest([lines]), is_sorted=True)
     return Workload(
         [lines],
-        [mr("sort", "--input", lines)],
+        [replace(mr("sort", "--input", lines), runs_once=True)],
         answers.line_digest,
         expected=same_lines_sorted,
-        repeat=1,
         keep_inputs=False,
     )
 
@@ -117,9 +123,18 @@ def pagerank(scale: float) -> Workload:
     contenders = [
         mr("pagerank", "--input", graph, "--param", f"iterations={PAGERANK_ITERATIONS}"),
         duckdb(query, first=statements),
-        native("pagerank", graph, str(PAGERANK_ITERATIONS)),
+        replace(native("pagerank", graph, str(PAGERANK_ITERATIONS)), runs_once=True),
     ]
     return Workload([graph], contenders, answers.NumbersByKey)
+
+
+def resized(workload: Callable[[float], Workload], factor: float, scale: float) -> Workload:
+    """mr and DuckDB on another amount of the same data. A larger one is not kept."""
+    whole = workload(factor * scale)
+    is_large = factor > 1
+    kept = (one for one in whole.contenders if one.name in ("mr", "DuckDB"))
+    contenders = [replace(one, runs_once=is_large) for one in kept]
+    return replace(whole, contenders=contenders, keep_inputs=not is_large)
 
 
 def _counting_words(text: Path, *others: Contender) -> Workload:
@@ -161,5 +176,15 @@ WORKLOADS: dict[str, Callable[[float], Workload]] = {
     "shapes/small-files": wordcount_small_files,
     "shapes/shared-prefixes": sort_shared_prefixes,
     "shapes/sorted": sort_sorted,
+    "sizes/wordcount-100mb": partial(resized, wordcount, 100 / 545),
+    "sizes/wordcount-5gb": partial(resized, wordcount, 10),
+    "sizes/sort-1kb": partial(resized, sort, 1e-6),
+    "sizes/sort-100mb": partial(resized, sort, 0.1),
+    "sizes/sort-5gb": partial(resized, sort, 5),
+    "sizes/stats-1kb": partial(resized, formats.csv, 3e-6),
+    "sizes/stats-100mb": partial(resized, formats.csv, 0.3),
+    "sizes/stats-5gb": partial(resized, formats.csv, 15),
+    **{f"languages/{name}": workload for name, workload in languages.WORKLOADS.items()},
+    **{f"jvm/{name}": workload for name, workload in jvm.WORKLOADS.items()},
     **{f"formats/{name}": workload for name, workload in formats.WORKLOADS.items()},
 }
