@@ -40,7 +40,7 @@ class Node:
         command = [*self.host.prefix.split(), MR, "node", "--config", self.settings]
         command += ["--address", self.host.address, "--data", self.data, *options]
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, start_new_session=True)
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
 
     def kill(self):
         """Only the daemon. Its workers have to notice."""
@@ -49,10 +49,10 @@ class Node:
         self.process.wait()
 
     def pause(self):
-        os.killpg(self.process.pid, signal.SIGSTOP)
+        self.process.send_signal(signal.SIGSTOP)
 
     def resume(self):
-        os.killpg(self.process.pid, signal.SIGCONT)
+        self.process.send_signal(signal.SIGCONT)
 
     def check_is_running(self):
         assert self.process.poll() is None, f"{self} has ended: {self.log.read_text()[-500:]}"

@@ -16,20 +16,20 @@ from .network import CLIENTS
 ROUNDS = 5
 
 
-def storm(cluster, random, has_failed):
+def storm(cluster, random, crowd):
     for _ in range(ROUNDS):
         time.sleep(random.uniform(0.5, 2))
-        if has_failed():
+        if crowd.failures:
             return
         if random.random() < 0.1:
             power_cut(cluster, random)
         else:
-            trouble(cluster, random)
+            trouble(cluster, random, crowd)
         cluster.note("ROUND OVER")
         cluster.wait_until("all nodes are back", cluster.is_whole)
 
 
-def trouble(cluster, random):
+def trouble(cluster, random, crowd):
     victims, hits_leader = random.sample(cluster.nodes, random.choice([1, 2, 2])), random.random()
     if hits_leader < 0.5 and (leader := cluster.leader()) not in victims:
         victims[0] = leader
@@ -42,7 +42,11 @@ def trouble(cluster, random):
             cluster.note(f"FAULT {fault.__name__} {node}")
             mending.enter_context(fault(cluster, node, type(random)(random.random())))
             time.sleep(random.uniform(0, 1.5))
-        time.sleep(random.choice([0.2, 2, 4, 7]))
+        # What a job needs only while it runs has two copies, so it may have to wait out two faults.
+        if len(victims) == 1 and random.random() < 0.6:
+            cluster.wait_until("all get their work done in spite of it", crowd.progress(), 90)
+        else:
+            time.sleep(random.choice([0.2, 2, 4, 7]))
     if damage_blocks in faults:
         cluster.wait_until("the damage is repaired", cluster.is_repaired)
 

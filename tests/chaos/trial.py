@@ -2,18 +2,15 @@
 
 import sys
 import time
-import traceback
 from pathlib import Path
 from random import Random
-from threading import Event, Thread
 
 from . import faults
 from .answers import CASES
 from .cluster import Cluster
+from .crowd import Crowd
 from .files import FileUser, Onlooker
 from .jobs import JobUser
-
-REST_SECONDS = 0.8
 
 
 def main(seed, folder):
@@ -24,29 +21,12 @@ def main(seed, folder):
     writers = [FileUser(cluster, name, random(name)) for name in ("ada", "bob")]
     cases = random("jobs").sample(CASES, 2)
     submitters = [JobUser(cluster, case, random(case.__name__)) for case in cases]
-    users, is_over, failures = [*writers, *submitters], Event(), []
-
-    def keep_acting(user, rests):
-        try:
-            user.act()
-            while not is_over.wait(rests.uniform(0, 2 * REST_SECONDS)):
-                user.act()
-        except Exception:
-            cluster.note("FAILED")
-            failures.append(traceback.format_exc(limit=-2))
-
-    threads = [
-        Thread(target=keep_acting, args=(user, random(index)), daemon=True)
-        for index, user in enumerate([*users, Onlooker(cluster, users)])
-    ]
-    for thread in threads:
-        thread.start()
-    faults.storm(cluster, random("faults"), has_failed=lambda: bool(failures))
-    is_over.set()
-    for thread in threads:
-        thread.join()
-    if failures:
-        sys.exit("\n".join(failures))
+    users = [*writers, *submitters]
+    crowd = Crowd(cluster, [*users, Onlooker(cluster, users)], random("rests"))
+    faults.storm(cluster, random("faults"), crowd)
+    crowd.stop()
+    if crowd.failures:
+        sys.exit("\n".join(crowd.failures))
 
     check_calm(cluster)
     for user in users:
