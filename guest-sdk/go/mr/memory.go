@@ -20,6 +20,9 @@ var (
 	earlyUsed uint32
 )
 
+//go:wasmimport wasi_snapshot_preview1 adapter_monotonic_clock_set_paused
+func pauseClock(paused bool)
+
 // It must not touch the runtime until the host is known to be writing a result.
 //
 //go:wasmexport cabi_realloc
@@ -41,13 +44,16 @@ func allocate(words uint32) uint32 {
 }
 
 // receive calls an import that returns lists, and has lift turn them into slices.
-// The collector is off meanwhile: it reads the clock, and a guest may not call out of realloc.
+// A guest may not call out of realloc, so meanwhile the collector is off, and the WASI adapter
+// answers for the clock that the allocator reads.
 func receive[Result, T any](call func(unsafe.Pointer), lift func(Result) T) T {
 	result := new(Result)
 	percent := debug.SetGCPercent(-1)
+	pauseClock(true)
 	receiving = true
 	call(unsafe.Pointer(result))
 	receiving = false
+	pauseClock(false)
 	lifted := lift(*result)
 	received = nil
 	debug.SetGCPercent(percent)
