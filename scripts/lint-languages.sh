@@ -37,7 +37,7 @@ set -x
 ruff check guest-sdk/python $templates/python $jobs/python
 ruff format --check guest-sdk/python $templates/python $jobs/python
 componentize-py --quiet --wit-path wit --world job --world-module mr_wit bindings $work/bindings
-MYPYPATH=$work/bindings mypy --strict --python-version 3.12 --follow-imports silent $work/python
+MYPYPATH=$work/bindings mypy --strict --python-version 3.14 --follow-imports silent $work/python
 
 test -z "$(gofmt -d guest-sdk/go $templates/go tests | tee /dev/stderr)"
 GOOS=wasip1 GOARCH=wasm go vet -C tests/commands/sources/go ./...

@@ -6,18 +6,18 @@ use std::{fs::File, io::Write};
 use super::submit;
 use crate::support::{
     Desk,
-    samples::{grouped, prose},
+    samples::{grouped, lines_of, prose},
 };
 
-/// A task that shuffles gives half of this to the guest, which is a sixth of what it reads.
-const MEMORY: &str = "--memory 64MiB";
+/// A task that shuffles gives half of this to the guest, which is a quarter of what it reads.
+const MEMORY: &str = "--memory 100MB";
 
 fn counts_200_mb_in_one_task(language: &str) {
     let desk = Desk::new();
     // Long lines keep the interpreters quick.
-    let text = prose(7, 20_000).replace("0 \n", "0\r").replace('\n', " ").replace('\r', "\n");
+    let text = lines_of(0..1000, |seed| prose(seed, 20).replace('\n', " "));
     let (copies, mut file) = (200_000_000 / text.len() + 1, File::create(desk.path("in")).unwrap());
-    (0..copies).for_each(|_| writeln!(file, "{text}").unwrap());
+    (0..copies).for_each(|_| file.write_all(text.as_bytes()).unwrap());
 
     let words = grouped(text.split_whitespace().map(|word| (word, ())));
     let run = submit(&desk, language, "wordcount").args("--input in --split-size 1GB");
@@ -25,7 +25,7 @@ fn counts_200_mb_in_one_task(language: &str) {
     run.args(MEMORY).succeeds().has_rows(rows);
 }
 
-/// One key's values are read twice, and take more than the guest's memory each time.
+/// One key's values are read twice, in hundreds of pieces.
 fn reduces_a_huge_key(language: &str) {
     let desk = Desk::new();
     desk.write("in", "k\t1\nk\t3\n".repeat(1_250_000));

@@ -197,3 +197,6 @@ export function origin(): [file: string, offset: number];
 /** Restarts the no-progress timeout. Call it from long work that neither reads nor emits. */
 export function progress(): void;
 export function currentTask(): Task;
+
+/** Splits at ASCII whitespace, more quickly than a regular expression does. */
+export function words(text: string): string[];

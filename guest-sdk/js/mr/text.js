@@ -44,3 +44,9 @@ export function encode(text) {
   );
   return binary.join("");
 }
+
+/** @param {string} text */
+export function words(text) {
+  const pieces = text.replace(/[\t-\r]/g, " ").split(" ");
+  return pieces.includes("") ? pieces.filter(Boolean) : pieces;
+}

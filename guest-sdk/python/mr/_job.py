@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Buffer, Callable, Sequence
+from itertools import zip_longest
 
 from mr_wit.imports import context, plan
 
@@ -42,7 +43,7 @@ class Input:
         wanted = kinds(key) + kinds(value)
         if columns and len(columns) != len(wanted):
             raise ValueError(f"{len(columns)} columns are named for {len(wanted)} fields")
-        read = list(map(plan.Column, columns or [None] * len(wanted), wanted))
+        read = [plan.Column(name, kind) for name, kind in zip_longest(columns, wanted)]
         return InputData(
             lambda step, entry: step.map_input(self._name, format, read, self._settings, entry),
             Shape(key, value),

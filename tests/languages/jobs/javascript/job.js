@@ -1,7 +1,7 @@
 // The conformance suite in JavaScript. tests/languages/conformance.rs says what each case does.
 import * as mr from "./mr/index.js";
 
-const words = (line) => line.match(/\S+/g) ?? [];
+const { words } = mr;
 const [TEXT, AMOUNT] = [{ key: "text" }, { key: "text", value: "int" }];
 const TWO_INTS = { key: "text", value: ["int", "int"] };
 

@@ -1,6 +1,6 @@
 import * as mr from "./mr/index.js";
 
 export default mr.main({ about: "Counts how often each word occurs." }, (job) => {
-  const words = job.lines().map({ key: "text" }, (line) => line.match(/\S+/g));
+  const words = job.lines().map({ key: "text" }, mr.words);
   words.count().publish();
 });
