@@ -62,7 +62,9 @@ impl SmallBlocks {
         // Removing copies pages before it frees any.
         self.reserve.make_room(removed.len() as u64 * 8192);
         self.with(|database| {
-            let transaction = database.begin_write()?;
+            let mut transaction = database.begin_write()?;
+            // Or after a crash redb checks every page, and one damaged block keeps all locked away.
+            transaction.set_quick_repair(true);
             let mut table = transaction.open_table(BLOCKS)?;
             for (key, content) in added {
                 table.insert(&*encode(*key), &**content)?;

@@ -76,6 +76,25 @@ fn damage_to_content_or_outline_is_found_and_mended_in_place() {
 }
 
 #[test]
+fn a_small_block_that_is_damaged_before_a_crash_is_the_only_one_lost() {
+    let [root, crashed] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let (store, blocks) = (open(root.path(), 0), [block(100), block(2000), block(10)]);
+    for (key, bytes) in &blocks {
+        store.write([*key], &mut &bytes[..]).unwrap();
+    }
+    let (mut database, victim) =
+        (fs::read(root.path().join("a/small-blocks")).unwrap(), &blocks[1].1);
+    while let Some(at) = database.windows(victim.len()).position(|bytes| bytes == victim) {
+        database[at + 1000] ^= 1;
+    }
+    fs::create_dir(crashed.path().join("a")).unwrap();
+    fs::write(crashed.path().join("a/small-blocks"), database).unwrap();
+
+    let store = open(crashed.path(), 0);
+    assert_eq!(blocks.map(|(key, _)| store.check(key)), [true, false, true]);
+}
+
+#[test]
 fn a_late_delete_is_refused() {
     let reign = |cluster, term| Reign { cluster: ClusterId(cluster), epoch: 0, term };
     for (key, bytes) in [block(10), block(100_000)] {
