@@ -3,9 +3,11 @@
 import argparse
 import sys
 
-from . import contest, report
+from . import cluster, contest, report
 from .measure import RunFailedError
 from .workloads import WORKLOADS
+
+NAMES = [*WORKLOADS, *cluster.MEASURES]
 
 
 def main() -> int:
@@ -19,17 +21,22 @@ def main() -> int:
     if arguments.scale <= 0 or arguments.repeat <= 0:
         parser.error("the scale and the number of runs must be above 0")
 
-    results, failed = {}, []
-    for name in arguments.only or WORKLOADS:
+    results, figures, failed = {}, [], []
+    for name in arguments.only or NAMES:
         print(name, file=sys.stderr)
         try:
-            results[name] = contest.hold(WORKLOADS[name](arguments.scale), arguments.repeat)
+            if name in cluster.MEASURES:
+                figures += cluster.MEASURES[name](arguments.scale, arguments.repeat)
+            else:
+                results[name] = contest.hold(WORKLOADS[name](arguments.scale), arguments.repeat)
         except RunFailedError as error:
             print(f"  FAILED: {error}", file=sys.stderr)
             failed.append(name)
 
     if results:
         print(f"\n{report.markdown(results)}")
+    if figures:
+        print(f"\n{cluster.markdown(figures)}")
     if failed:
         print(f"\nFailed: {', '.join(failed)}")
     return 1 if failed else 0
@@ -38,9 +45,9 @@ def main() -> int:
 def _selection(names: str) -> list[str]:
     selected = []
     for wanted in names.split(","):
-        matches = [name for name in WORKLOADS if wanted in (name, name.partition("/")[0])]
+        matches = [name for name in NAMES if wanted in (name, name.partition("/")[0])]
         if not matches:
-            raise argparse.ArgumentTypeError(f"no {wanted!r} among {', '.join(WORKLOADS)}")
+            raise argparse.ArgumentTypeError(f"no {wanted!r} among {', '.join(NAMES)}")
         selected += matches
     return selected
 

@@ -9,8 +9,10 @@ fn main(
     job: &Job,
     /// How many points to try in all; by default a million for each task.
     points: Option<NonZeroU64>,
+    /// How many tasks share them; by default one for each slot.
+    tasks: Option<u32>,
 ) -> Result<()> {
-    let tries = job.generate(None, move |task, out| {
+    let tries = job.generate(tasks, move |task, out| {
         let all = points.map_or(POINTS_PER_TASK * u64::from(task.count), NonZeroU64::get);
         let (mut inside, mut tried) = (0, 0);
         for index in task.share(all) {
