@@ -47,11 +47,12 @@ GOOS=wasip1 GOARCH=wasm go vet -C $work/go-tests .
 biome ci --error-on-warnings
 tsc --project $work/js
 tsc --project $work/ts
+tsc --project cluster/dashboard
 
 libc=$(echo target/toolchains/python/lib/*/site-packages/ziglang/lib/libc/include)
 find guest-sdk $templates tests \( -name '*.[ch]' -o -name '*.cpp' \) \
     -exec clang-format --dry-run --Werror {} +
 find guest-sdk $templates tests \( -name '*.c' -o -name '*.cpp' \) -exec sh -c \
     'clang-tidy --quiet "$@" -- --target=wasm32-wasi -msimd128 -Wall -Wextra -Iguest-sdk/c \
-        -nostdlibinc -isystem "$0/wasm-wasi-musl" -isystem "$0/generic-musl"' "$libc" {} +
+        -nostdlibinc -idirafter "$0/wasm-wasi-musl" -idirafter "$0/generic-musl"' "$libc" {} +
 zig fmt --check guest-sdk/c $templates tests

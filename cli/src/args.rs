@@ -61,6 +61,10 @@ pub enum Command {
     #[command(subcommand, after_help = "Example:\n  mr tenant add ada")]
     Tenant(remote::tenant::TenantCommand),
 
+    /// Open the dashboard: nodes, jobs, files, tenants, and recent runs on this machine
+    #[command(after_help = "Examples:\n  mr ui\n  mr ui --no-open --address 127.0.0.1:7480")]
+    Ui(remote::ui::UiArgs),
+
     /// Run one node of a cluster
     #[command(after_help = "Examples:
   mr node --address 10.0.0.1 --data /var/lib/mr

@@ -11,6 +11,7 @@ mod program;
 mod project;
 mod rejects;
 mod remote;
+mod runs;
 mod settings;
 mod show;
 mod stream;
@@ -27,6 +28,8 @@ use crate::{
 };
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    mr_worker::keep_freed_memory();
     let ending = match Mr::parse().command {
         Command::Submit(args) => {
             local::run(args.job.machine.clone(), |local| submit::run(local, args))
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Command::Fs(command) => Ending::Returned(remote::fs::run(command)),
         Command::Cluster(command) => Ending::Returned(remote::cluster::run(command)),
         Command::Tenant(command) => Ending::Returned(remote::tenant::run(command)),
+        Command::Ui(args) => Ending::Returned(remote::ui::run(args)),
         Command::Node(args) => Ending::Returned(remote::node::run(args)),
         Command::Login(args) => Ending::Returned(remote::login::login(args)),
         Command::Logout => Ending::Returned(remote::login::logout()),

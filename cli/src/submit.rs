@@ -12,6 +12,7 @@ use crate::{
     local::Local,
     rejects,
     remote::{self, fs::LayoutArgs, store_path},
+    runs::Recorder,
     settings::job_spec,
     show::{self, Progress, Summary},
 };
@@ -80,8 +81,16 @@ pub fn run(local: &Local, args: SubmitArgs) -> Result<()> {
 }
 
 /// Runs a job on the cluster if there is one, and puts its result where it belongs.
-pub fn deliver(
+pub fn deliver(local: &Local, spec: JobSpec, delivery: Delivery, started: Instant) -> Result<()> {
+    let recorder = Recorder::new(&spec, delivery.output.as_deref());
+    let delivered = run_and_deliver(local, &recorder, spec, delivery, started);
+    recorder.keep(&local.home, &delivered);
+    delivered
+}
+
+fn run_and_deliver(
     local: &Local,
+    recorder: &Recorder,
     mut spec: JobSpec,
     delivery: Delivery,
     started: Instant,
@@ -92,13 +101,14 @@ pub fn deliver(
     let ran = if is_remote {
         run_there(local, spec, &target, &delivery, &progress)
     } else {
-        let chronicle = Chronicle::new(progress.clone());
+        let chronicle = recorder.chronicle(progress.clone());
         progress.follow(&chronicle);
         local.wait(local.job(&spec, chronicle).run()).map(|finished| Some((finished, None)))
     };
     progress.end();
     let Some((finished, job)) = ran? else { return Ok(()) };
 
+    recorder.finished(&finished);
     let rejects = result::list_rejects(&finished.rejects);
     let extra = (!rejects.is_empty()).then_some((result::REJECTS, rejects.as_bytes()));
     let mut rejects_file =

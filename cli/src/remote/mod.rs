@@ -7,6 +7,7 @@ pub mod login;
 pub mod node;
 pub mod submit;
 pub mod tenant;
+pub mod ui;
 
 use std::{
     io::{self, IsTerminal},

@@ -1,6 +1,6 @@
 //! `mr node`
 
-use std::{io, num::NonZero, path::PathBuf};
+use std::{io, net::SocketAddr, num::NonZero, path::PathBuf};
 
 use bytesize::ByteSize;
 use clap::Args;
@@ -48,6 +48,10 @@ pub struct NodeArgs {
     #[arg(long, value_name = "SIZE", value_parser = mr_plan::parse_size)]
     memory: Option<u64>,
 
+    /// Serve /metrics and /health here, over HTTP and with no login [default: off]
+    #[arg(long, value_name = "IP:PORT")]
+    metrics: Option<SocketAddr>,
+
     /// How many nodes share this machine's cores and memory
     #[arg(long, value_name = "N", default_value = "1")]
     share: NonZero<u16>,
@@ -57,6 +61,7 @@ pub fn run(args: NodeArgs) -> Result<()> {
     let mut config = args.config.as_deref().map(Config::read).transpose()?.unwrap_or_default();
     config.address = args.address.or(config.address);
     config.rack = args.rack.unwrap_or(config.rack);
+    config.metrics = args.metrics.or(config.metrics);
     config.slots = args.slots.or(config.slots);
     config.memory = args.memory.map(ByteSize).or(config.memory);
     if !args.data.is_empty() {

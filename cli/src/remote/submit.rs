@@ -31,9 +31,7 @@ pub fn send(
     progress: &Arc<Progress>,
 ) -> Result<JobId> {
     let stored = local.stored()?;
-    let name =
-        std::path::Path::new(&*spec.module.name).file_stem().unwrap_or_default().to_string_lossy();
-    let name = name[..name.floor_char_boundary(100)].to_owned();
+    let name = job_name(&spec);
 
     // Workers keep the code that they have loaded by its id, so a module's follows from its content.
     let mut ids = HashMap::new();
@@ -58,9 +56,25 @@ pub fn send(
     let (client, meter) = stored.client.metered();
     let (output, existing) =
         output.map_or((None, Existing::Refuse), |(path, existing)| (Some(path), existing));
-    let submission =
-        Submission { name, output, existing, request: JobRequest { spec, layout }, files };
+    let submission = Submission {
+        name,
+        output,
+        existing,
+        request: JobRequest {
+            spec,
+            layout,
+            max_scratch: local.machine.max_scratch.unwrap_or(u64::MAX),
+        },
+        files,
+    };
     client.wait(with_bar(progress, "upload", &meter, total, client.submit(submission)))
+}
+
+/// After its module.
+pub fn job_name(spec: &JobSpec) -> String {
+    let name =
+        std::path::Path::new(&*spec.module.name).file_stem().unwrap_or_default().to_string_lossy();
+    name[..name.floor_char_boundary(100)].to_owned()
 }
 
 /// Until it ends. Ctrl-C cancels it.

@@ -80,6 +80,16 @@ pub enum Sign {
     Moved(Traffic),
 }
 
+/// Says so once when the log reaches its limit.
+pub fn append_to_log(log: &mut String, more: &str, limit: usize) {
+    if let Some(room) = limit.checked_sub(log.len()) {
+        *log += &more[..more.floor_char_boundary(room)];
+        if more.len() > room {
+            *log += "\n(the rest of this job's log is dropped)\n";
+        }
+    }
+}
+
 impl History {
     /// The latest that is running.
     pub fn current_stage(&self) -> Option<&Stage> {

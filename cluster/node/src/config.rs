@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    net::SocketAddr,
     num::NonZero,
     path::{Path, PathBuf},
     time::Duration,
@@ -37,6 +38,8 @@ pub struct Config {
     #[serde(deserialize_with = "duration")]
     pub scrub_every: Duration,
     pub json_log: bool,
+    /// Where it serves `/metrics` and `/health`.
+    pub metrics: Option<SocketAddr>,
 }
 
 impl Default for Config {
@@ -54,6 +57,7 @@ impl Default for Config {
             lease_time: Duration::from_secs(30 * 60),
             scrub_every: Duration::from_secs(14 * 24 * 60 * 60),
             json_log: false,
+            metrics: None,
         }
     }
 }

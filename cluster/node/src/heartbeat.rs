@@ -50,6 +50,7 @@ async fn report(node: &Arc<Node>, boot: u64, description: &mut Option<Describe>)
     let (Instructions { blocks, orders, roster, ended }, _) = link.try_once(beat).await?;
     node.client.link.set_leader(link.leader());
     node.store.answered(blocks);
+    node.metrics.heartbeat_answered();
     if !orders.is_empty() || !ended.is_empty() {
         node.data_runtime.spawn(upkeep::obey(node.clone(), orders, ended));
     }

@@ -9,6 +9,7 @@ mod door;
 mod heartbeat;
 mod home;
 mod leader;
+mod metrics;
 mod requests;
 mod start;
 mod tasks;
@@ -54,6 +55,7 @@ struct Node {
     catalog: Mutex<Option<Arc<Catalog>>>,
     leader: Mutex<Option<Arc<Leader>>>,
     gates: Gates,
+    metrics: metrics::Metrics,
     tasks: Tasks,
 }
 

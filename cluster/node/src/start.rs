@@ -7,6 +7,7 @@ use std::{
 
 use mr_client::Client;
 use mr_engine::workers::WorkerCommand;
+use mr_http::Server;
 use mr_model::{Contact, Profile};
 use mr_net::{Credentials, Link, Listener, Port, protocol::Describe};
 use mr_plan::{Failure, Result};
@@ -18,7 +19,9 @@ use tokio::{
     task::JoinSet,
 };
 
-use crate::{Config, Node, NodeHome, door, heartbeat, leader, locked, tasks::Tasks, upkeep};
+use crate::{
+    Config, Node, NodeHome, door, heartbeat, leader, locked, metrics, tasks::Tasks, upkeep,
+};
 
 /// What a node has, unless its settings say otherwise.
 pub struct Machine {
@@ -40,6 +43,7 @@ pub fn run(config: Config, machine: Machine, invitation: Option<Credentials>) ->
     let old_address = before.as_ref().and_then(|(id, _, roster)| roster.contact(*id));
     let address = address(config.address.as_deref(), old_address.map(|old| old.address))?;
     let sockets = [Port::Data.bind(address)?, Port::Control.bind(address)?];
+    let http = config.metrics.map(Server::bind).transpose()?;
     let tasks = Tasks::new(&home.path, machine.worker)?;
     let profile = Profile {
         address,
@@ -94,18 +98,24 @@ pub fn run(config: Config, machine: Machine, invitation: Option<Credentials>) ->
             catalog: Default::default(),
             leader: Default::default(),
             gates: Default::default(),
+            metrics: Default::default(),
             tasks,
         });
         node.refresh_contacts();
         tracing::info!(node = %id, %address, cluster = %owner.cluster, confined = profile.is_confined, "started");
-        serve(&node, profile, control.handle()).await
+        serve(&node, profile, http, control.handle()).await
     });
     control.shutdown_background();
     data.shutdown_background();
     result
 }
 
-async fn serve(node: &Arc<Node>, profile: Profile, control: &tokio::runtime::Handle) -> Result<()> {
+async fn serve(
+    node: &Arc<Node>,
+    profile: Profile,
+    http: Option<Server>,
+    control: &tokio::runtime::Handle,
+) -> Result<()> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let description = Describe {
@@ -120,6 +130,9 @@ async fn serve(node: &Arc<Node>, profile: Profile, control: &tokio::runtime::Han
     duties.spawn(door::open(node.clone(), Port::Data));
     duties.spawn(upkeep::scrub(node.clone()));
     duties.spawn(upkeep::tidy(node.clone()));
+    if let Some(server) = http {
+        duties.spawn(metrics::serve(node.clone(), server));
+    }
     let result = tokio::select! {
         _ = interrupt.recv() => Ok(()),
         _ = terminate.recv() => Ok(()),

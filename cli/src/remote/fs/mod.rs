@@ -2,7 +2,7 @@
 
 mod fsck;
 mod get;
-mod list;
+pub mod list;
 mod put;
 
 use std::time::Duration;

@@ -101,6 +101,7 @@ impl Run {
             Moves::new()
         });
         tracing::info!(%job, %tenant, state = state.name(), "a job has ended");
+        leader.node.metrics.job_ended(&state);
         let _ = leader.decree(tenant, Command::Job(job, JobChange::End(moves, state))).await;
         leader.match_runs_to_jobs();
     }
@@ -113,7 +114,7 @@ impl Run {
         let request = request.filter(|request| request.size() <= limits::JOB_REQUEST_BYTES);
         let request =
             request.ok_or_else(|| Failure::usage("the job's request is missing or too large"))?;
-        let JobRequest { mut spec, layout } = journal.load(&request).await?;
+        let JobRequest { mut spec, layout, max_scratch } = journal.load(&request).await?;
         for file in spec.files_mut() {
             if leader.job(tenant, job, |job| job.file(file.id).map(StoredFile::size))?
                 != Some(file.len)
@@ -126,7 +127,8 @@ impl Run {
         journal.read_back().await?;
 
         let memory = task_memory(leader, tenant, spec.memory)?;
-        let site = Arc::new(ClusterSite::new(leader, self.id, layout, journal.clone()));
+        let site =
+            Arc::new(ClusterSite::new(leader, self.id, layout, max_scratch, journal.clone()));
         self.site.get_or_init(|| (site.clone(), memory));
         let tasks = Tasks {
             dispatcher: leader.dispatcher.clone(),
@@ -250,13 +252,7 @@ impl Log {
 
 impl Observer for Log {
     fn log(&self, more: &str) {
-        let mut text = locked(&self.text);
-        if let Some(room) = limits::JOB_LOG_BYTES.checked_sub(text.len()) {
-            *text += &more[..more.floor_char_boundary(room)];
-            if more.len() > room {
-                *text += "\n(the rest of this job's log is dropped)\n";
-            }
-        }
+        mr_model::append_to_log(&mut locked(&self.text), more, limits::JOB_LOG_BYTES);
     }
 
     fn spent(&self, time: Duration) {
