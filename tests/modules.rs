@@ -2,70 +2,13 @@
 
 use std::fs;
 
-use crate::support::{Desk, Run};
-
-/// A map-only job that runs `body`, with `fields` added to its core module. It can call `$emit`
-/// with a pointer and a length for its bytes and for its spans, and a width.
-fn job(fields: &str, body: &str) -> String {
-    format!(
-        r#"(component
-          (import "mr:job/task@0.1.0" (instance $task
-            (type $record (record (field "bytes" (list u8)) (field "spans" (list u32)) (field "width" u32)))
-            (export "batch" (type $batch (eq $record)))
-            (export "emit" (func (param "output" (option string)) (param "rows" $batch)))))
-          (import "wasi:cli/exit@0.2.0" (instance $exit (export "exit" (func (param "status" (result))))))
-          (import "wasi:random/random@0.2.0" (instance $random (export "get-random-u64" (func (result u64)))))
-          (import "wasi:clocks/monotonic-clock@0.2.0" (instance $clock (export "now" (func (result u64)))))
-          (import "wasi:filesystem/types@0.2.0" (instance $types (export "descriptor" (type (sub resource)))))
-          (alias export $types "descriptor" (type $resource))
-          (import "wasi:filesystem/preopens@0.2.0" (instance $files
-            (export "descriptor" (type $descriptor (eq $resource)))
-            (export "get-directories" (func (result (list (tuple (own $descriptor) string)))))))
-          (core module $Heap
-            (memory (export "memory") 1)
-            (func (export "realloc") (param i32 i32 i32 i32) (result i32) (i32.const 1024)))
-          (core instance $heap (instantiate $Heap))
-          (alias core export $heap "memory" (core memory $memory))
-          (alias core export $heap "realloc" (core func $realloc))
-          (core func $emit (canon lower (func $task "emit") (memory $memory)))
-          (core func $exit (canon lower (func $exit "exit")))
-          (core func $random (canon lower (func $random "get-random-u64")))
-          (core func $now (canon lower (func $clock "now")))
-          (core func $folders (canon lower (func $files "get-directories") (memory $memory) (realloc $realloc)))
-          (core module $Job
-            (import "host" "memory" (memory 1))
-            (import "host" "emit" (func $emit_to (param i32 i32 i32 i32 i32 i32 i32 i32)))
-            (import "host" "exit" (func $exit (param i32)))
-            (import "host" "random" (func $random (result i64)))
-            (import "host" "now" (func $now (result i64)))
-            (import "host" "folders" (func $folders (param i32)))
-            (func $emit (param i32 i32 i32 i32 i32)
-              (call $emit_to (i32.const 0) (i32.const 0) (i32.const 0)
-                (local.get 0) (local.get 1) (local.get 2) (local.get 3) (local.get 4)))
-            (func (export "run") (param i32 i32) (result i32) {body} (i32.const 512))
-            {fields})
-          (core instance $job (instantiate $Job (with "host" (instance
-            (export "memory" (memory $memory)) (export "emit" (func $emit)) (export "exit" (func $exit))
-            (export "random" (func $random)) (export "now" (func $now)) (export "folders" (func $folders))))))
-          (func $run (param "entry" string) (result (result (error string)))
-            (canon lift (core func $job "run") (memory $memory) (realloc $realloc)))
-          (instance $mapper (export "run" (func $run)))
-          (export "mr:job/mapper@0.1.0" (instance $mapper)))"#
-    )
-}
-
-/// A job that runs `body`, and emits `length` bytes from address 0 with these spans.
-fn emitting(body: &str, length: u32, spans: &[u32], width: u32) -> String {
-    let bytes = spans.iter().flat_map(|span| span.to_le_bytes());
-    let data: String = bytes.map(|byte| format!("\\{byte:02x}")).collect();
-    let arguments = [0, length, 64, spans.len() as u32, width];
-    let arguments = arguments.map(|number| format!("(i32.const {number})")).concat();
-    let fields = format!(r#"(data (i32.const 0) "keyvalue") (data (i32.const 64) "{data}")"#);
-    job(&fields, &format!("{body} (call $emit {arguments})"))
-}
+use crate::support::{
+    Desk, Run,
+    wat::{emitting, job},
+};
 
 fn submit(desk: &Desk, wat: &str) -> Run {
-    desk.write("job.wasm", wat::parse_str(wat).unwrap());
+    desk.module("job.wasm", wat);
     desk.mr("submit job.wasm").input("a\n")
 }
 
@@ -94,7 +37,7 @@ fn a_file_that_is_not_webassembly_is_refused() {
     let files: [(&[u8], _); 4] = [
         (b"", not_wasm),
         (b"fn main() {}", not_wasm),
-        (&whole[..whole.len() / 2], "not valid WebAssembly"),
+        (&whole[..whole.len() - 1], "not valid WebAssembly"),
         (b"\0asm\x01\0\0\0\xff", "damaged"),
     ];
     for (content, says) in files {
@@ -151,20 +94,6 @@ fn a_trap_or_an_exit_fails_the_job_even_during_start_up() {
         refused(&job("", fault), [says]);
         refused(&job(&format!("(func $start {fault}) (start $start)"), ""), [says]);
     }
-}
-
-#[test]
-fn a_guest_that_spins_during_start_up_is_stopped() {
-    let (desk, wat) = (Desk::with_own_cache(), job("(func $spin (loop (br 0))) (start $spin)", ""));
-    submit(&desk, &wat).args("--task-timeout 100ms").fails(1, ["no progress for 100ms"]);
-}
-
-#[test]
-fn memories_and_tables_share_one_limit() {
-    let says = ["more memory than the 8.0 MiB", "raise --memory"];
-    refused(&job("", "(loop (drop (memory.grow (i32.const 1))) (br 0))"), says);
-    refused(&job("(memory 80) (memory 80)", ""), says);
-    refused(&job("(memory 80) (table 600000 funcref)", ""), says);
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub type Case = (&'static str, fn(&Desk));
 /// Lists the cases in `CASES`, and makes each a test on this machine.
 macro_rules! cases {
     ($($module:ident: $($name:ident)+;)+) => {
-        pub const CASES: &[Case] = &[$($((stringify!($name), $module::$name)),+),+];
+        pub const CASES: &[$crate::examples::Case] = &[$($((stringify!($name), $module::$name)),+),+];
         $($(
             #[test]
             fn $name() {
@@ -28,6 +28,7 @@ macro_rules! cases {
         )+)+
     };
 }
+pub(crate) use cases;
 
 cases! {
     summarising: wordcount stats counters index topk;

@@ -65,6 +65,11 @@ impl Desk {
         fs::write(path, content).unwrap();
     }
 
+    /// Writes a module that is given as text.
+    pub fn module(&self, name: &str, text: &str) {
+        self.write(name, wat::parse_str(text).unwrap());
+    }
+
     pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
         let path = self.path(name);
         fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))

@@ -13,6 +13,7 @@ mod process;
 mod run;
 pub mod samples;
 mod terminal;
+pub mod wat;
 
 use std::{
     path::{Path, PathBuf},
@@ -23,7 +24,7 @@ use std::{
 pub use self::{
     desk::Desk,
     outcome::{Outcome, sorted_lines},
-    process::{children, is_alive, kill},
+    process::{children, is_alive, kill, resident_bytes},
     run::{Run, Running},
     terminal::Terminal,
 };
@@ -54,7 +55,7 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-fn built(path: &str) -> PathBuf {
+pub fn built(path: &str) -> PathBuf {
     let module = project(path);
     assert!(module.exists(), "{path} is missing; run `make jobs`");
     module

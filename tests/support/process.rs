@@ -15,6 +15,13 @@ pub fn is_alive(id: u32) -> bool {
     living().iter().any(|&(other, _)| other == id)
 }
 
+pub fn resident_bytes(id: u32) -> u64 {
+    let (mut system, id) = (System::new().unwrap(), sysinfo::Pid::from_u32(id));
+    let memory = ProcessRefreshKind::nothing().without_tasks().with_memory();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[id]), true, memory);
+    system.process(id).unwrap().memory()
+}
+
 /// Each with its parent. An orphan that has ended may never be reaped in a container.
 fn living() -> Vec<(u32, Option<u32>)> {
     let mut system = System::new().unwrap();

@@ -2,9 +2,12 @@
 //! Each function's comment gives its input and its result.
 
 mod drivers;
+mod excess;
 mod faults;
 mod formats;
 mod shuffles;
+mod slow;
+mod watched;
 
 use mr::prelude::*;
 
@@ -15,7 +18,16 @@ fn main(
     /// The name of the scenario.
     case: String,
 ) -> Result<()> {
-    let cases = [drivers::CASES, faults::CASES, formats::CASES, shuffles::CASES].concat();
+    let cases = [
+        drivers::CASES,
+        excess::CASES,
+        faults::CASES,
+        formats::CASES,
+        shuffles::CASES,
+        watched::CASES,
+        slow::CASES,
+    ]
+    .concat();
     let found = cases.iter().find(|(name, _)| *name == case);
     found.with_context(|| format!("there is no case {case:?}"))?.1(job)
 }

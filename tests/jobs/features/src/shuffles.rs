@@ -8,6 +8,7 @@ crate::cases![
     float_keys,
     sum,
     folds,
+    extremes,
     combiner,
     key_changing_combiner,
     run_dependent_combiner,
@@ -39,6 +40,11 @@ fn folds(job: &Job) -> Result<()> {
     let both = numbers(job).map(|(key, number), out| out.emit(key, (number.to_string(), number)));
     let (sum, mean, first) = (Sum.of::<1>(), Mean.of::<1>(), First.of::<1>());
     both.aggregate((Count, sum, mean, first, Min.of::<0>(), Max.of::<0>())).publish()
+}
+
+/// Each key's greatest number, count, least number and first.
+fn extremes(job: &Job) -> Result<()> {
+    numbers(job).aggregate((Max, Count, Min, First)).publish()
 }
 
 /// Each key's sum, by a combiner and a reducer.

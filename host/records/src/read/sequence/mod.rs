@@ -3,6 +3,8 @@
 mod codec;
 mod header;
 mod records;
+#[cfg(test)]
+mod tests;
 mod wire;
 mod writable;
 

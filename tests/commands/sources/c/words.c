@@ -1,0 +1,47 @@
+// Counts words: as the mapper it prints each with 1, and otherwise it adds up each key's numbers.
+#define _POSIX_C_SOURCE 200809L
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void map(void) {
+    char *line = NULL;
+    size_t room = 0;
+    while (getline(&line, &room, stdin) != -1) {
+        for (char *word = strtok(line, " \t\n"); word; word = strtok(NULL, " \t\n")) {
+            fputs(word, stdout);
+            fputs("\t1\n", stdout);
+        }
+    }
+}
+
+static void add_up(void) {
+    char *line = NULL, *word = NULL;
+    size_t room = 0;
+    long long sum = 0;
+    while (getline(&line, &room, stdin) != -1) {
+        char *tab = strchr(line, '\t');
+        *tab = '\0';
+        if (!word || strcmp(word, line) != 0) {
+            if (word) {
+                printf("%s\t%lld\n", word, sum);
+            }
+            free(word);
+            word = strdup(line);
+            sum = 0;
+        }
+        sum += atoll(tab + 1);
+    }
+    if (word) {
+        printf("%s\t%lld\n", word, sum);
+    }
+}
+
+int main(int count, char **arguments) {
+    if (count > 0 && strcmp(arguments[0], "map") == 0) {
+        map();
+    } else {
+        add_up();
+    }
+    return 0;
+}

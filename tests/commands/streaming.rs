@@ -1,0 +1,96 @@
+//! `mr stream`, with the test in the place of the other system's shuffle.
+
+use std::{collections::BTreeMap, path::Path};
+
+use crate::support::{
+    Desk, Run, example_module,
+    samples::{lines_of, numbered, prose},
+    sorted_lines, test_module,
+};
+
+fn stream(desk: &Desk, stage: &str, module: &Path, flags: &str) -> Run {
+    desk.mr("stream").arg(stage).arg(module).args(flags)
+}
+
+/// Three maps and two reducers give what `mr submit` does. Lines are dealt by their key, but not
+/// sorted. Returns how many there were.
+#[track_caller]
+fn agrees_with_submit(module: &Path, flags: &str, input: &str) -> usize {
+    let desk = Desk::new();
+    let lines: Vec<_> = input.split_inclusive('\n').collect();
+    let (mut reducer_of, mut dealt) = (BTreeMap::new(), [String::new(), String::new()]);
+    for split in lines.chunks(lines.len().div_ceil(3)) {
+        let mapped = stream(&desk, "map", module, flags).stdin(split.concat()).succeeds();
+        for line in mapped.text().split_inclusive('\n') {
+            let (key, next) = (line.split_once('\t').unwrap().0, reducer_of.len() % 2);
+            dealt[*reducer_of.entry(key.to_owned()).or_insert(next)] += line;
+        }
+    }
+    let reduce =
+        |lines| stream(&desk, "reduce", module, flags).stdin(lines).succeeds().text().to_owned();
+    let streamed = sorted_lines(&dealt.each_ref().map(reduce).concat());
+    assert!(!streamed.is_empty());
+    desk.mr("submit").arg(module).args(flags).input(input).succeeds().has_rows(streamed);
+    dealt.concat().lines().count()
+}
+
+#[test]
+fn two_stages_give_what_the_whole_job_does() {
+    let text = prose(31, 3000);
+    let sent = agrees_with_submit(&example_module("wordcount"), "", &text);
+    assert!(sent < text.split_ascii_whitespace().count() / 2, "the maps did not aggregate");
+    agrees_with_submit(&example_module("sort"), "", &text);
+    agrees_with_submit(&example_module("distinct"), "", &text);
+
+    let (features, numbers) = (test_module("features"), numbered(32, 3000));
+    let text = lines_of(&numbers, |(key, number)| format!("{key} {number}"));
+    for case in ["sum", "extremes", "combiner", "values", "sorted_values"] {
+        agrees_with_submit(&features, &format!("--param case={case}"), &text);
+    }
+    agrees_with_submit(&features, "--param case=float_keys", "0 1.5\n-0 NaN\n1e300 -inf 1.5\n");
+}
+
+#[test]
+fn settings_apply_to_the_stage_that_they_are_for() {
+    let rows =
+        lines_of(numbered(33, 500), |(key, number)| format!(r#"{{"k":"{key}","v":{number}}}"#));
+    let flags = "--param by=k --param of=v --set format=jsonl --set output-format=jsonl";
+    agrees_with_submit(&example_module("stats"), flags, &rows);
+}
+
+#[test]
+fn rows_of_one_prefix_have_one_key() {
+    let desk = Desk::new();
+    let map = stream(&desk, "map", &example_module("index"), "--set partition-by=prefix(1)");
+    map.stdin("cats\n").succeeds().prints("cat\tstandard%20input 0\n");
+}
+
+#[test]
+fn a_job_without_a_shuffle_has_only_a_map_stage() {
+    let desk = Desk::new();
+    let grep = |stage| {
+        stream(&desk, stage, &example_module("grep"), "--param pattern=b").stdin("a\nb c\n")
+    };
+    grep("map").succeeds().prints("b c\n");
+    grep("reduce").fails(2, ["the job has no reduce stage"]);
+}
+
+#[test]
+fn counters_are_reported_as_hadoop_expects() {
+    let desk = Desk::new();
+    let map = stream(&desk, "map", &test_module("features"), "--param case=pause");
+    assert_eq!(map.stdin("a\nb\n").succeeds().stderr, "reporter:counter:mr,lines,2\n");
+}
+
+#[test]
+fn what_cannot_be_streamed_is_refused() {
+    let desk = Desk::new();
+    let case = |stage, case| {
+        stream(&desk, stage, &test_module("features"), "--param").arg(format!("case={case}"))
+    };
+    case("map", "halve").fails(2, ["only a job of one step", "mr submit"]);
+    case("map", "index_passing").fails(2, ["picks its rows' reducers"]);
+    case("map", "seed").fails(2, ["only a job that reads one input"]);
+    case("map", "map_panic").stdin("a\nboom\n").fails(1, ["the fuse was lit", "line 2"]);
+    case("reduce", "sum").stdin("plain words here\n").fails(1, ["was not written as `keyed`"]);
+}
