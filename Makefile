@@ -1,7 +1,12 @@
 # make build   target/release/mr, and each example as target/jobs/NAME.wasm
 # make demo    count the words of INPUT=PATH, by default this project's own text
 # make test    every test of the host and the guests
-# make lint    formatting, clippy, ruff, mypy and shellcheck
+# make test-dashboard   those that need Chromium and promtool
+# make test-hadoop   those that need real Hadoop and Spark
+# make chaos   jobs and puts on five daemons under seeded faults: SEEDS=7 SEEDS=1-50
+# make test-privileged   those that need root, to mount disks and cut networks
+# make fuzz    five minutes of libFuzzer on each parser: ONLY=pairs FUZZ_SECONDS=60
+# make lint    each language's formatter, linter and type checker
 # make bench   time mr beside its peers: ONLY=wordcount,sort SCALE=0.1 REPEAT=1
 
 # The three cargo workspaces share one target folder and one profile, so nothing compiles twice.
@@ -16,11 +21,13 @@ BENCH_CRATE := --manifest-path bench/native/Cargo.toml
 BENCH_TOOLS := target/venv/bench/bin
 LINT_TOOLS := target/venv/lint/bin
 PYTHON_SOURCES := bench
+LANGUAGE_JOBS := $(patsubst %,target/languages/%.wasm,c cpp zig go javascript python)
+LANGUAGE_SOURCES := $(shell find -L guest-sdk cli/src/project tests/languages/jobs -type f)
 SHELL_SOURCES := .ci/run $(wildcard scripts/*.sh)
 
 # Cargo already uses every core, and locks the target folder.
 .NOTPARALLEL:
-.PHONY: build host jobs demo test lint lint-rust lint-scripts bench toolchains compilers
+.PHONY: build host jobs demo test test-privileged lint lint-rust lint-scripts bench toolchains compilers
 
 build: jobs host
 
@@ -36,9 +43,15 @@ jobs: compilers
 demo: build
 	@scripts/demo.sh "$$INPUT"
 
-test: build toolchains
-	cargo test $(CARGO_FLAGS)
+target/languages/%.wasm: $(LANGUAGE_SOURCES) | host toolchains
+	scripts/language-job.sh $*
+
+test: build toolchains commands $(LANGUAGE_JOBS)
+	cargo test $(CARGO_FLAGS) -- --skip hadoop:: --skip privileged::
 	scripts/guest-cargo.sh test $(CARGO_FLAGS)
+
+test-privileged: build
+	cargo test $(CARGO_FLAGS) --test end_to_end -- privileged::
 
 lint: lint-scripts lint-rust
 
@@ -51,12 +64,13 @@ lint-rust: compilers
 	scripts/guest-cargo.sh $(CLIPPY) -- -D warnings
 	scripts/guest-cargo.sh clippy $(CARGO_FLAGS) $(WASM) -- -D warnings
 
-lint-scripts:
+lint-scripts: toolchains
 	@scripts/python-tools.sh $(dir $(LINT_TOOLS)) scripts/lint-requirements.txt bench/requirements.txt
-	$(LINT_TOOLS)/ruff check $(PYTHON_SOURCES)
-	$(LINT_TOOLS)/ruff format --check $(PYTHON_SOURCES)
+	$(LINT_TOOLS)/ruff check $(PYTHON_SOURCES) tests/chaos
+	$(LINT_TOOLS)/ruff format --check $(PYTHON_SOURCES) tests/chaos
 	$(LINT_TOOLS)/mypy --strict $(PYTHON_SOURCES)
 	$(LINT_TOOLS)/shellcheck $(SHELL_SOURCES)
+	scripts/lint-languages.sh
 
 bench: build
 	$(if $(ONLY),,target/release/examples/simulation)
@@ -70,3 +84,6 @@ toolchains:
 
 compilers:
 	@scripts/check-compilers.sh
+
+include tests/dashboard/dashboard.mk
+include tests/chaos/chaos.mk fuzz/fuzz.mk tests/commands/commands.mk tests/hadoop/hadoop.mk
