@@ -9,10 +9,10 @@ import { Desk, example, FEATURES, until } from "./desk.js";
 
 const desk = new Desk();
 const module = join(desk.root, `${MARKUP}.wasm`);
-let browser, tab, nodes;
+let browser, tab;
 
 before(async () => {
-  nodes = desk.up(3, `dead-after = "4s"\nslots = 2\nrack = ${JSON.stringify(MARKUP)}`);
+  desk.up(3, `dead-after = "4s"\nslots = 2\nrack = ${JSON.stringify(MARKUP)}`);
   copyFileSync(FEATURES, module);
   browser = await launch();
   tab = await Tab.open(browser, (await desk.ui()).link);
@@ -157,15 +157,21 @@ test("a tenant sees only what is its own, until it is revoked", async () => {
 test("a dead node shows, with the blocks that it took along, even if it led", async () => {
   await tab.follow("Cluster");
   await tab.sees(".tile", "Nodes", "3 of 3");
-  const leader = nodes.at(-1);
+  const leader = desk.nodes().at(-1);
+  let files = 0;
+  await until("the leader has the only copy of a file", () => {
+    files += 1;
+    desk.mr("fs put --replicas 1", desk.write("lone", `lone ${files}`), `mr:/lone/${files}`);
+    const { entries } = JSON.parse(desk.mr(`fs fsck --quick --blocks --json mr:/lone/${files}`));
+    return entries[0].blocks[0].nodes.includes(leader.id);
+  });
   process.kill(leader.pid, "SIGKILL");
   await tab.sees(".node.dead", `Node ${leader.id}`, MARKUP);
   await tab.sees(".tile", "Nodes", "2 of 3");
   await tab.sees(".tile", "Storage", "missing");
   await tab.isSound("dead-node");
 
-  await tab.follow("Files");
-  await tab.page.locator("a.folder", { hasText: MARKUP }).click();
+  await tab.go("files?path=mr:/lone");
   await tab.sees("tr", "missing");
   assert(!(await tab.texts(".chip")).includes(String(leader.id)));
 });

@@ -49,9 +49,13 @@ export class Desk {
     return path;
   }
 
-  /** Starts a cluster, and returns its nodes, the leader last. */
   up(nodes, config) {
     this.mr(`cluster up --local ${nodes} --config`, this.write("node.toml", config));
+    return this.nodes();
+  }
+
+  /** The leader last. */
+  nodes() {
     const leads = (node) => Number(node.role === "leader");
     return JSON.parse(this.mr("cluster status --json")).nodes.sort((a, b) => leads(a) - leads(b));
   }

@@ -97,7 +97,7 @@ test("any of 100,000 tasks can be found on the timeline", async () => {
   await canvas.evaluate((element) => element.scrollIntoView({ block: "center" }));
   const { x, y, width, height } = await canvas.boundingBox();
   const [left, band] = [x + 64, (height - 24) / 50];
-  const at = (share) => [left + share * (width - 64), y + 27 * band + 8];
+  const at = (share) => [left + share * (width - 64), y + 27.5 * band];
   const { mouse } = tab.page;
   await mouse.move(...at(15_455 / 20_000));
   await mouse.down();

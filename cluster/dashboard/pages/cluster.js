@@ -2,11 +2,16 @@
 
 import { ask } from "./api.js";
 import { h, update } from "./dom.js";
-import { count, number, size, sum } from "./format.js";
+import { copies, count, number, size, sum } from "./format.js";
 import { jobTable, latestFirst } from "./jobs.js";
-import { badge, card, gauge, heading, note, tile } from "./parts.js";
+import { badge, card, empty, gauge, heading, note, tile } from "./parts.js";
 
 const SAMPLES = 60;
+/** @type {Record<string, string>} */
+const ABSENCES = {
+  silent: "It has stopped answering. Its copies still count.",
+  dead: "It does not answer. Its copies no longer count.",
+};
 
 /** @type {Page} */
 export function clusterPage(root) {
@@ -18,7 +23,7 @@ export function clusterPage(root) {
     for (const { id, tasks, slots } of cluster.nodes) {
       loads.set(id, [...(loads.get(id) ?? []), Math.min(1, tasks / slots)].slice(-SAMPLES));
     }
-    const layout = `blocks of ${size(cluster.block_size)}, ${cluster.copies}× by default`;
+    const layout = `by default ${copies(cluster.copies)} of each ${size(cluster.block_size)} block`;
     const nodes = cluster.nodes.toSorted((a, b) => Number(isUp(a)) - Number(isUp(b)));
     update(
       root,
@@ -76,30 +81,35 @@ function storageHealth({ blocks, missing_blocks, short_blocks, waiting_for_repor
  * @param {number[]} load
  */
 function nodeCard(node, load) {
-  const used = node.bytes + node.scratch_bytes;
   const details = [node.address, node.role, `rack ${node.rack}`];
   return h(
     `section.card.node.${node.state}`,
     {},
     h("div.top", {}, h("h2", {}, `Node ${node.id}`), badge(node.state)),
     h("p.note", {}, details.join(" · ")),
-    h(
-      "div.gauge",
-      {},
-      note("Tasks"),
-      h("span", {}, `${node.tasks} of ${count(node.slots, "slot")}`),
-      sparkline(load),
-    ),
+    isUp(node) ? usage(node, load) : empty(ABSENCES[node.state]),
+  );
+}
+
+/**
+ * @param {Member} node
+ * @param {number[]} load
+ */
+function usage(node, load) {
+  const used = node.bytes + node.scratch_bytes;
+  const tasks = h("span", {}, `${node.tasks} of ${count(node.slots, "slot")}`);
+  return [
+    h("div.gauge", {}, note("Tasks"), tasks, sparkline(load)),
     gauge("Disk", `${size(used)}, ${size(node.free_bytes)} free`, used, used + node.free_bytes),
     h("p.note", {}, `${count(node.blocks, "block")} · ${size(node.scratch_bytes)} of scratch`),
     !node.confined &&
       h("p.note.warn", {}, "It cannot confine workers, so it serves only the admin."),
-  );
+  ];
 }
 
 /** @param {number[]} shares The latest last. */
 function sparkline(shares) {
-  const steps = shares.map((share) => `V${1 - share}h1`).join("");
+  const steps = shares.map((share) => `V${0.95 * (1 - share)}h1`).join("");
   const outline = `M${SAMPLES - shares.length} 1${steps}V1z`;
   const box = { viewBox: `0 0 ${SAMPLES} 1`, preserveAspectRatio: "none", "aria-hidden": "true" };
   return h("svg.sparkline", box, h("path", { d: outline }));

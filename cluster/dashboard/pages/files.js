@@ -2,7 +2,7 @@
 
 import { ask } from "./api.js";
 import { h, update } from "./dom.js";
-import { count, date, number, size } from "./format.js";
+import { copies, count, date, number, size } from "./format.js";
 import { address, badge, empty, heading, pager, table } from "./parts.js";
 
 const ROOT = "mr:/";
@@ -14,7 +14,7 @@ export const filesPage = (root, query) => async () => {
   const { own, entries, blocks, total, page } = await ask("files", { path, from });
   const about =
     own.type === "file"
-      ? `${size(own.bytes)} in ${count(own.blocks, "block")}, ${own.copies}× · ${date(own.modified)}`
+      ? `${size(own.bytes)} in ${count(own.blocks, "block")}, ${copies(own.copies)} of each · ${date(own.modified)}`
       : count(total, "item");
   const listing = own.type === "file" ? blockTable(blocks, Number(from)) : entryTable(entries);
   update(

@@ -12,6 +12,9 @@ export const number = (value) => GROUPED.format(value);
  */
 export const count = (value, thing) => `${number(value)} ${thing}${value === 1 ? "" : "s"}`;
 
+/** @param {number} value */
+export const copies = (value) => (value === 1 ? "1 copy" : `${value} copies`);
+
 /** @param {string} time */
 export const date = (time) => DATE.format(new Date(time));
 
@@ -34,7 +37,10 @@ export function duration(milliseconds) {
   if (milliseconds < 1000) return `${Math.round(milliseconds)} ms`;
   if (seconds < 60) return `${Number((milliseconds / 1000).toPrecision(3))} s`;
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60];
-  return hours ? `${number(hours)} h ${minutes} min` : `${minutes} min ${seconds % 60} s`;
+  const [whole, rest] = hours
+    ? [`${number(hours)} h`, minutes && `${minutes} min`]
+    : [`${minutes} min`, seconds % 60 && `${seconds % 60} s`];
+  return rest ? `${whole} ${rest}` : whole;
 }
 
 /** @param {number[]} values */

@@ -7,7 +7,7 @@ import { bar, card, note } from "../parts.js";
 /** @import { Stage } from "./model.js" */
 /** @typedef {{ stages: Stage[], column: number, row: number, start: number, end: number }} Step */
 
-const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [216, 92, 40, 14];
+const [WIDTH, HEIGHT, GAP_X, GAP_Y] = [204, 92, 36, 14];
 
 /** @param {Stage[]} stages */
 export function graph(stages) {

@@ -8,7 +8,6 @@
 const ROOM = 360;
 const TALLEST_LANE = 20;
 const LOWEST_BAND = 14;
-const PADDING = 6;
 
 /** @param {Attempt[]} attempts In the order in which they started. */
 export function arrange(attempts) {
@@ -17,16 +16,19 @@ export function arrange(attempts) {
     .map(([node, own]) => ({ node, rows: pack(own) }));
   const laneCount = nodes.reduce((total, { rows }) => total + rows.length, 0);
   const laneHeight = Math.max(1, Math.min(TALLEST_LANE, Math.floor(ROOM / laneCount)));
+  const padding = nodes.length > 12 ? 1 : 6;
 
-  /** @type {{ bands: Band[], lanes: Lane[] }} */
-  const { bands, lanes } = { bands: [], lanes: [] };
+  /** @type {Band[]} */
+  const bands = [];
+  /** @type {Lane[]} */
+  const lanes = [];
   let top = 0;
   for (const { node, rows } of nodes) {
-    const height = Math.max(LOWEST_BAND, rows.length * laneHeight) + 2 * PADDING;
+    const filled = rows.length * laneHeight;
+    const height = Math.max(LOWEST_BAND, filled) + 2 * padding;
     bands.push({ node, top, height });
-    rows.forEach((attempts, row) => {
-      lanes.push({ top: top + PADDING + row * laneHeight, attempts });
-    });
+    const first = top + Math.ceil((height - filled) / 2);
+    lanes.push(...rows.map((attempts, row) => ({ top: first + row * laneHeight, attempts })));
     top += height;
   }
   return { bands, lanes, laneHeight, height: top };

@@ -30,13 +30,20 @@ export const jobPage = (kind) => (root, query) => {
     const isRunning = record.state === "running";
     update(
       above,
-      heading([record.name, badge(record.state)], about(record)),
+      heading(
+        [record.name, badge(record.state)],
+        [about(record), isRunning && waiting && ` · ${waiting}`],
+      ),
       failure && record.state === "failed" && failureCard(failure),
-      h("div.tiles", {}, tiles(job, stages, isRunning && waiting)),
+      h("div.tiles", {}, tiles(job, stages)),
       stages.length > 0 && graph(stages),
     );
     timeline.show(attempts, stages, record.seconds * 1000);
-    update(below, stages.length > 0 && stageTable(stages), h("div.cards.wide", {}, counters(job)));
+    update(
+      below,
+      stages.length > 0 && stageTable(stages),
+      h("div.cards.counts", {}, counters(job)),
+    );
     log.append(job.log);
     logged = job.logged;
     return isRunning ? "live" : "final";
@@ -53,9 +60,8 @@ function about({ id, submitted, output, state }) {
 /**
  * @param {Job} job
  * @param {Stage[]} stages
- * @param {string | false | null} waiting
  */
-function tiles({ record, traffic, summary }, stages, waiting) {
+function tiles({ record, traffic, summary }, stages) {
   /** @param {(stage: Stage) => number} of */
   const total = (of) => sum(stages.map(of));
   const [done, tasks] = [total((stage) => stage.tasks_done), total((stage) => stage.tasks)];
@@ -67,9 +73,7 @@ function tiles({ record, traffic, summary }, stages, waiting) {
     tile(
       "Time",
       duration(record.seconds * 1000),
-      waiting
-        ? `waiting: ${waiting}`
-        : `${duration(total((stage) => sum(stage.lengths)))} in tasks`,
+      `${duration(total((stage) => sum(stage.lengths)))} in tasks`,
     ),
     tile(
       "Tasks",

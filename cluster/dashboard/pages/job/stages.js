@@ -8,7 +8,7 @@ import { card, table } from "../parts.js";
 
 const BINS = 24;
 const HEADINGS = ["Stage", ">Tasks", ">Failed", ">Input", ">Local"];
-const SKEW_HEADINGS = [">Median", ">95%", ">Slowest", ">Skew", "Task times"];
+const SKEW_HEADINGS = [">Median", ">95%", ">Slowest", ">Skew", ">Task times"];
 
 /** @param {Stage[]} stages */
 export function stageTable(stages) {
@@ -42,7 +42,7 @@ function skew({ lengths, color }) {
  */
 function histogram(lengths, slowest, color) {
   const bins = Array(BINS).fill(0);
-  for (const length of lengths) bins[Math.floor((BINS * length) / (slowest + 1))] += 1;
+  for (const length of lengths) bins[Math.round(((BINS - 1) * length) / Math.max(1, slowest))] += 1;
   const most = Math.max(...bins);
   // A lone straggler must show beside thousands.
   const height = (/** @type {number} */ tasks) => (tasks ? Math.max(0.15, tasks / most) : 0);
