@@ -60,10 +60,9 @@ impl Client {
                     handle.write_all(&piece).context(unwritable)?;
                     length += piece.len() as u64;
                     if length - flushed >= WRITEBACK_BYTES {
-                        disk::start_writeback(
-                            &handle,
-                            std::mem::replace(&mut flushed, length)..length,
-                        );
+                        // From the start, so that the pages which are on disk by now are used again.
+                        disk::start_writeback(&handle, 0..length);
+                        flushed = length;
                     }
                 }
             } else {

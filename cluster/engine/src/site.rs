@@ -19,6 +19,11 @@ pub trait Site: Send + Sync {
     /// Deletes files that tasks wrote.
     fn free(&self, files: &[FileRef]);
 
+    /// Whether the files that outlive a task are copied into a store.
+    fn is_store(&self) -> bool {
+        false
+    }
+
     /// The size of a file's blocks, unless every node has them all.
     fn block_size(&self, _file: &FileRef) -> Option<u64> {
         None

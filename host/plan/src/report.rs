@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Anatomy, Declaration, FileRef, Origin, PackedRows, Split, Tally};
+use crate::{Anatomy, Declaration, FileId, FileRef, Origin, PackedRows, Split, Tally};
 
 /// One case for each kind of [`Task`](crate::Task), but for maps and reducers, which share one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +32,8 @@ pub struct Outcome {
     /// Its share of the step's output, if that stays inside the job.
     pub dataset: Option<FileRef>,
     pub parts: Vec<Part>,
+    /// The CRC-32 of each of those files as it was written, if they are to be copied to a store.
+    pub checksums: Vec<(FileId, u32)>,
     pub tally: Tally,
     pub rejects: Vec<Reject>,
 }

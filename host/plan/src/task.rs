@@ -68,6 +68,8 @@ pub struct JobPlan {
     pub max_bad_rows: u64,
     /// The result will be one stream, not a folder of files.
     pub streamed: bool,
+    /// What its tasks write is copied into a store, not synced where it is.
+    pub is_copied_to_store: bool,
 }
 
 /// A step with every choice made.

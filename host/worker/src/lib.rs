@@ -33,8 +33,6 @@ use crate::{node::Node, worker::Worker};
 
 /// Runs tasks until the node goes away.
 pub fn serve() -> Result<()> {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    keep_freed_memory();
     #[cfg(target_os = "linux")]
     let is_confined = confine::confine();
     #[cfg(not(target_os = "linux"))]
@@ -60,10 +58,11 @@ fn caught(run: impl FnOnce() -> Result<Report>) -> Result<Report> {
     })
 }
 
-/// By default glibc returns a task's buffers to the kernel, and the next task faults them in again.
+/// By default glibc returns large buffers to the kernel, and the next task or block faults them in
+/// again. Call it before starting any thread.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[allow(unsafe_code)]
-fn keep_freed_memory() {
+pub fn keep_freed_memory() {
     // SAFETY: these only set thresholds, and no other thread has been started to race with that.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);

@@ -3,7 +3,7 @@
 use std::{
     fs::File,
     io::{self, Seek, SeekFrom, Write},
-    sync::Arc,
+    sync::{Arc, Mutex},
 };
 
 use mr_channel::Purpose;
@@ -31,6 +31,7 @@ pub enum Output {
 pub struct OutputFile {
     id: FileId,
     file: Arc<File>,
+    checksum: Option<Checksum>,
     writer: Box<dyn Writer>,
     destination: Destination,
     extension: String,
@@ -40,10 +41,13 @@ pub struct OutputFile {
 /// Has the disk start on a result while the task runs, so that the commit has little to wait for.
 struct EagerFile {
     file: Arc<File>,
+    checksum: Option<Checksum>,
     is_synced_later: bool,
     written: u64,
     flushed: u64,
 }
+
+type Checksum = Arc<Mutex<crc32fast::Hasher>>;
 
 impl Output {
     /// The file for a task's share of its step's output.
@@ -91,10 +95,26 @@ impl OutputFile {
         };
         let (id, file) = node.create(purpose)?;
         let file = Arc::new(file);
-        let is_synced_later = purpose == Purpose::Part && !step.job.streamed;
-        let sink = EagerFile { file: file.clone(), is_synced_later, written: 0, flushed: 0 };
+        let checksum = step.job.is_copied_to_store.then(Checksum::default);
+        let is_synced_later =
+            purpose == Purpose::Part && !step.job.streamed && !step.job.is_copied_to_store;
+        let sink = EagerFile {
+            file: file.clone(),
+            checksum: checksum.clone(),
+            is_synced_later,
+            written: 0,
+            flushed: 0,
+        };
         let writer = write::create(Box::new(sink), options, headings, continues)?;
-        Ok(Self { id, file, writer, destination, extension: options.extension(), rows: 0 })
+        Ok(Self {
+            id,
+            file,
+            checksum,
+            writer,
+            destination,
+            extension: options.extension(),
+            rows: 0,
+        })
     }
 
     pub fn write(&mut self, rows: BatchView) -> Result<()> {
@@ -105,6 +125,10 @@ impl OutputFile {
     pub fn finish(self, outcome: &mut Outcome) -> Result<()> {
         self.writer.finish()?;
         let file = FileRef::unnamed(self.id, (&*self.file).seek(SeekFrom::End(0))?);
+        if let Some(checksum) = self.checksum {
+            let checksum = checksum.lock().expect("hashing does not panic").clone();
+            outcome.checksums.push((self.id, checksum.finalize()));
+        }
         outcome.tally[BuiltIn::OutputRecords] += self.rows;
         outcome.tally[BuiltIn::OutputBytes] += file.len;
         match self.destination {
@@ -126,6 +150,9 @@ impl Write for EagerFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         const STRIDE: u64 = 4 << 20;
         self.file.write_all(bytes).context(|| "cannot write the output")?;
+        if let Some(checksum) = &self.checksum {
+            checksum.lock().expect("hashing does not panic").update(bytes);
+        }
         self.written += bytes.len() as u64;
         if self.written - self.flushed >= STRIDE {
             self.flush()?;
@@ -134,12 +161,12 @@ impl Write for EagerFile {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        // On Linux this advice starts writeback without waiting for it.
+        // On Linux this advice starts writeback without waiting for it, and frees the pages that
+        // are on disk already. A large result then does not push the shuffle out of the cache.
         #[cfg(target_os = "linux")]
         if self.is_synced_later {
-            let length = std::num::NonZero::new(self.written - self.flushed);
-            let _ =
-                rustix::fs::fadvise(&self.file, self.flushed, length, rustix::fs::Advice::DontNeed);
+            let length = std::num::NonZero::new(self.written);
+            let _ = rustix::fs::fadvise(&self.file, 0, length, rustix::fs::Advice::DontNeed);
         }
         self.flushed = self.written;
         Ok(())

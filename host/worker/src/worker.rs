@@ -81,7 +81,8 @@ impl Worker {
             .as_guest(|| bounds::limit_compile_time(module.len, || self.compiler.compile(&wasm)))?;
         let (id, mut file) = self.node.create(Purpose::Scratch)?;
         file.write_all(&code)?;
-        Ok(FileRef::unnamed(id, code.len() as u64))
+        file.write_all(blake3::hash(&code).as_bytes())?;
+        Ok(FileRef::unnamed(id, (code.len() + blake3::OUT_LEN) as u64))
     }
 
     fn program(&mut self, job: &JobPlan) -> Result<Program> {

@@ -4,6 +4,7 @@ use std::{
     fs::File,
     io::{self, BufReader, Read},
     os::unix::fs::FileExt,
+    path::Path,
     sync::Arc,
     time::SystemTime,
 };
@@ -52,6 +53,8 @@ struct Cutter {
     bytes: u64,
     blocks: usize,
     name_bytes: usize,
+    /// Of the latest file, if it has to match one.
+    checksum: Option<crc32fast::Hasher>,
 }
 
 pub fn start(
@@ -60,7 +63,8 @@ pub fn start(
 ) -> mpsc::Receiver<Result<Batch>> {
     let (batches, receiver) = mpsc::channel(1);
     let batch = Batch::default();
-    let mut cutter = Cutter { tenant, batches, batch, bytes: 0, blocks: 0, name_bytes: 0 };
+    let mut cutter =
+        Cutter { tenant, batches, batch, bytes: 0, blocks: 0, name_bytes: 0, checksum: None };
     std::thread::spawn(move || {
         // An end that is taken for the last batch's would commit half of the files.
         let all = std::panic::AssertUnwindSafe(|| {
@@ -88,12 +92,21 @@ impl Cutter {
             Content::Stored(file) => file.blocks.into_iter().try_for_each(|block| self.name(block)),
             Content::Stream(stream) => self.add_stream(stream, layout),
             Content::Open(file, name) => self.add_file(file, name, layout),
-            Content::Path(path) => {
-                let file =
-                    File::open(&path).context(|| format!("cannot read {}", path.display()))?;
-                self.add_file(file, path.display().to_string(), layout)
+            Content::Path(path) => self.add_path(&path, layout),
+            Content::Written(path, expected) => {
+                self.checksum = Some(crc32fast::Hasher::new());
+                self.add_path(&path, layout)?;
+                if self.checksum.take().map(crc32fast::Hasher::finalize) == Some(expected) {
+                    return Ok(());
+                }
+                Err(Failure::system(format!("{} is not as it was written", path.display())))
             }
         }
+    }
+
+    fn add_path(&mut self, path: &Path, layout: Layout) -> Result<()> {
+        let file = File::open(path).context(|| format!("cannot read {}", path.display()))?;
+        self.add_file(file, path.display().to_string(), layout)
     }
 
     fn add_file(&mut self, file: File, name: String, layout: Layout) -> Result<()> {
@@ -110,9 +123,11 @@ impl Cutter {
         for offset in (0..length).step_by(step as usize) {
             let len = (length - offset).min(step.into()) as u32;
             let mut outliner = Outliner::new(len);
-            source
-                .strides(offset, len)
-                .try_for_each(|bytes| bytes.map(|bytes| outliner.push(&bytes)))?;
+            for bytes in source.strides(offset, len) {
+                let bytes = bytes?;
+                self.sum(&bytes);
+                outliner.push(&bytes);
+            }
             self.push(Cut {
                 outline: outliner.finish(),
                 body: Body::File(source.clone(), offset),
@@ -128,7 +143,14 @@ impl Cutter {
             if (&mut stream).take(layout.block_size.into()).read_to_end(&mut content)? == 0 {
                 return Ok(());
             }
+            self.sum(&content);
             self.push(Cut { outline: Outline::of(&content), body: Body::Memory(content.into()) })?;
+        }
+    }
+
+    fn sum(&mut self, bytes: &[u8]) {
+        if let Some(checksum) = &mut self.checksum {
+            checksum.update(bytes);
         }
     }
 

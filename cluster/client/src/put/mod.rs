@@ -25,6 +25,8 @@ pub enum Item {
 pub enum Content {
     /// Opened only when its turn comes.
     Path(PathBuf),
+    /// A task's output, with the CRC-32 that it had as it was written.
+    Written(PathBuf, u32),
     /// With what the user calls it.
     Open(File, String),
     Stream(Box<dyn Read + Send>),

@@ -19,6 +19,12 @@ pub struct CompileCache {
     folder: PathBuf,
 }
 
+/// Takes the hash off the end of some code, if it is that code's.
+pub fn checked(mut code: Vec<u8>) -> Option<Vec<u8>> {
+    let hash = code.split_off(code.len().checked_sub(blake3::OUT_LEN)?);
+    (blake3::hash(&code) == *hash.as_slice()).then_some(code)
+}
+
 impl CompileCache {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder }
@@ -30,10 +36,9 @@ impl CompileCache {
 
     pub fn load(&self, entry: &str) -> Option<Vec<u8>> {
         let path = self.folder.join(entry);
-        let mut code = fs::read(&path).ok()?;
-        let hash = code.split_off(code.len().checked_sub(blake3::OUT_LEN)?);
+        let code = fs::read(&path).ok()?;
         let _ = fs::File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
-        (blake3::hash(&code) == *hash.as_slice()).then_some(code)
+        checked(code)
     }
 
     pub fn save(&self, entry: &str, code: &[u8]) -> io::Result<()> {

@@ -163,6 +163,8 @@ impl Attempt<'_> {
         let opened = self.files.open(compiled.id, 0..compiled.len);
         self.files.remove(compiled.id);
         opened?.0.read_to_end(&mut code)?;
+        let code =
+            cache::checked(code).ok_or_else(|| Failure::system("a scratch file is damaged"))?;
         // A cache that cannot be written only makes the next run slower.
         let _ = cache.save(entry, &code);
         Ok(code)

@@ -28,6 +28,7 @@ pub struct ClusterSite {
     leader: Arc<Leader>,
     run: RunId,
     pub layout: Layout,
+    max_scratch: u64,
     journal: Arc<Journal>,
     /// Where each map's output is.
     holders: DashMap<FileId, NodeId>,
@@ -39,12 +40,19 @@ pub struct ClusterSite {
 }
 
 impl ClusterSite {
-    pub fn new(leader: &Arc<Leader>, run: RunId, layout: Layout, journal: Arc<Journal>) -> Self {
+    pub fn new(
+        leader: &Arc<Leader>,
+        run: RunId,
+        layout: Layout,
+        max_scratch: u64,
+        journal: Arc<Journal>,
+    ) -> Self {
         let (holders, visited, failed_task, attempts) = Default::default();
         Self {
             leader: leader.clone(),
             run,
             layout,
+            max_scratch,
             journal,
             holders,
             visited,
@@ -69,7 +77,14 @@ impl ClusterSite {
         } else {
             Vec::new()
         };
-        RunTask { run: self.run, task, holders, timeout, layout: self.layout }
+        RunTask {
+            run: self.run,
+            task,
+            holders,
+            timeout,
+            layout: self.layout,
+            max_scratch: self.max_scratch,
+        }
     }
 
     async fn attempt(&self, node: NodeId, task: Task, mut watch: Watch) -> Answer<Result<Report>> {
@@ -138,6 +153,10 @@ impl Site for ClusterSite {
                 leader.decree(tenant, Command::Job(job, JobChange::Rearrange(moves))).await
             });
         }
+    }
+
+    fn is_store(&self) -> bool {
+        true
     }
 
     fn block_size(&self, file: &FileRef) -> Option<u64> {

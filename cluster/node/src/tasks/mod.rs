@@ -6,7 +6,7 @@ mod shuffle;
 mod tenancy;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -58,6 +58,7 @@ pub async fn run(node: &Arc<Node>, request: RunTask, exchange: &mut Exchange) ->
     while let Ok(sign) = received.try_recv() {
         exchange.reply(&TaskNews::Sign(sign)).await?;
     }
+    node.metrics.task_ended(result.is_ok());
     exchange.reply(&TaskNews::Done(result)).await
 }
 
@@ -70,9 +71,9 @@ async fn attempt(
     request: RunTask,
     signs: mpsc::UnboundedSender<Sign>,
 ) -> Result<Report> {
-    let RunTask { run, task, holders, timeout, layout } = request;
+    let RunTask { run, task, holders, timeout, layout, max_scratch } = request;
     let (shelf, tenancy) = (node.tasks.shelf(run)?, node.tasks.tenancy(run.tenant));
-    let files = Arc::new(AttemptFiles::gather(node, &shelf, &tenancy, &task).await?);
+    let files = Arc::new(AttemptFiles::gather(node, &shelf, &tenancy, &task, max_scratch).await?);
     if let Task::Reduce(reduce) = &task {
         let mut elsewhere = BTreeMap::<_, Vec<FileRef>>::new();
         for (map, holder) in
@@ -92,20 +93,21 @@ async fn attempt(
     let (is_map, forward) = (matches!(task, Task::Map(_)), signs.clone());
     let report =
         tenancy.workers.run(task, files.clone(), timeout, move |sign| _ = forward.send(sign)).await;
-    let _ = signs.send(Sign::Moved(Traffic {
-        shuffle_moved: shelf.mirrors.take_moved(),
-        ..files.traffic(is_map)
-    }));
-    let report = report?;
+    let traffic = Traffic { shuffle_moved: shelf.mirrors.take_moved(), ..files.traffic(is_map) };
+    node.metrics.moved(traffic);
+    let _ = signs.send(Sign::Moved(traffic));
+    let mut report = report?;
 
-    let Some(outcome) = report.outcome() else { return Ok(report) };
+    let Report::Ran(outcome) = &mut report else { return Ok(report) };
+    let checksums = HashMap::<_, _>::from_iter(std::mem::take(&mut outcome.checksums));
     let dataset =
         outcome.dataset.iter().map(|file| (file, Layout { copies: JobRequest::COPIES, ..layout }));
     let lasting: Vec<_> =
         dataset.chain(outcome.parts.iter().map(|part| (&part.file, layout))).collect();
     let _removed = shelf.remove_on_drop(lasting.iter().map(|(file, _)| file.id).collect());
     let item = |(file, layout): &(&FileRef, _)| {
-        let content = Content::Path(shelf.path(file.id));
+        let checksum = checksums.get(&file.id).copied().unwrap_or_default();
+        let content = Content::Written(shelf.path(file.id), checksum);
         Item::File(JobFolder::Data.file(file.id), content, *layout)
     };
     if !lasting.is_empty() {
