@@ -26,7 +26,9 @@ def main() -> int:
         print(name, file=sys.stderr)
         try:
             if name in cluster.MEASURES:
-                figures += cluster.MEASURES[name](arguments.scale, arguments.repeat)
+                measured = cluster.MEASURES[name](arguments.scale, arguments.repeat)
+                print(*(f"  {figure}" for figure in measured), sep="\n", file=sys.stderr)
+                figures += measured
             else:
                 results[name] = contest.hold(WORKLOADS[name](arguments.scale), arguments.repeat)
         except RunFailedError as error:

@@ -53,7 +53,6 @@ final class HdfsRoundTrip {
     settings.setBoolean("dfs.block.access.token.enable", isEncrypted);
     // The default, 3DES, is many times slower.
     settings.set("dfs.encrypt.data.transfer.cipher.suites", "AES/CTR/NoPadding");
-    settings.setInt("hadoop.security.crypto.buffer.size", 128 << 10);
     return settings;
   }
 

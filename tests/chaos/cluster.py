@@ -8,7 +8,7 @@ import time
 from datetime import UTC, datetime
 
 from . import network
-from .paths import MR
+from .paths import COMPILED, MR
 
 NODES = 5
 # Short enough that some faults outlast them, so that repair and trimming meet the next faults.
@@ -67,6 +67,11 @@ class Cluster:
         (folder / "node.toml").write_text(SETTINGS)
         network.create_bridge()
         self.nodes = [Node(n + 1, folder, random.choice([10, 30, 100])) for n in range(NODES)]
+        # Compiling would take most of the processor time, so all but one share what was compiled.
+        COMPILED.mkdir(exist_ok=True)
+        for node in random.sample(self.nodes, NODES - 1):
+            node.data.mkdir()
+            (node.data / "compiled").symlink_to(COMPILED)
 
         founder, *others = self.nodes
         founder.start()
@@ -85,7 +90,7 @@ class Cluster:
 
     def mr(self, *arguments):
         words, began = [str(word) for word in arguments], time.monotonic()
-        shown = " ".join(word.removeprefix(f"{self.folder}/")[:60] for word in words)
+        shown = "login" if words[0] == "login" else " ".join(words).replace(f"{self.folder}/", "")
         done = subprocess.run(
             [MR, *words],
             env=os.environ | {"MR_HOME": str(self.folder / "home")},

@@ -42,8 +42,9 @@ def trouble(cluster, random, crowd):
             cluster.note(f"FAULT {fault.__name__} {node}")
             mending.enter_context(fault(cluster, node, type(random)(random.random())))
             time.sleep(random.uniform(0, 1.5))
-        # What a job needs only while it runs has two copies, so it may have to wait out two faults.
-        if len(victims) == 1 and random.random() < 0.6:
+        # A job's own files have two copies, so it may have to wait out two faults. And under a
+        # leader that loses a third of its packets, work only crawls.
+        if len(faults) == 1 and faults != [lose_many_packets] and random.random() < 0.6:
             cluster.wait_until("all get their work done in spite of it", crowd.progress(), 90)
         else:
             time.sleep(random.choice([0.2, 2, 4, 7]))
@@ -88,9 +89,16 @@ def partition(cluster, node, random):
     node.host.reconnect()
 
 
+def lose_some_packets(cluster, node, random):
+    return lose_packets(cluster, node, random.choice([1, 3, 8]))
+
+
+def lose_many_packets(cluster, node, _random):
+    return lose_packets(cluster, node, 33)
+
+
 @contextmanager
-def lose_packets(cluster, node, random):
-    percent = random.choice([2, 10, 30])
+def lose_packets(cluster, node, percent):
     cluster.note(f"{node} loses {percent}% of its packets")
     node.host.drop([*(other.host.address for other in cluster.nodes), CLIENTS], percent)
     yield
@@ -153,4 +161,7 @@ def flip(path, offset):
             file.write(bytes([byte[0] ^ 4]))
 
 
-FAULTS = [kill, kill, pause, partition, partition, lose_packets, damage_blocks, damage_scratch]
+FAULTS = [
+    *(kill, kill, pause, partition, partition),
+    *(lose_some_packets, lose_many_packets, damage_blocks, damage_scratch),
+]
