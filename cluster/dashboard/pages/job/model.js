@@ -36,6 +36,7 @@ export function stagesOf(job, attempts) {
     const split = stage.label.lastIndexOf(": ");
     return {
       ...stage,
+      is_running: stage.is_running && job.record.state === "running",
       stepName: stage.label.slice(0, split),
       kind: stage.label.slice(split + 2),
       color: `var(--series-${index % SERIES})`,
