@@ -1,10 +1,12 @@
 # make build   target/release/mr, and each example as target/jobs/NAME.wasm
+# make dist    a tarball with mr, the examples, completions and man pages
 # make demo    count the words of INPUT=PATH, by default this project's own text
 # make test    every test of the host and the guests
 # make test-dashboard   those that need Chromium and promtool
 # make test-hadoop   those that need real Hadoop and Spark
 # make chaos   jobs and puts on five daemons under seeded faults: SEEDS=7 SEEDS=1-50
 # make test-privileged   those that need root, to mount disks and cut networks
+# make test-install   install from the tarball and from git, and use that
 # make fuzz    five minutes of libFuzzer on each parser: ONLY=pairs FUZZ_SECONDS=60
 # make lint    each language's formatter, linter and type checker
 # make bench   time mr beside its peers: ONLY=wordcount,sort SCALE=0.1 REPEAT=1
@@ -27,7 +29,7 @@ SHELL_SOURCES := .ci/run $(wildcard scripts/*.sh)
 
 # Cargo already uses every core, and locks the target folder.
 .NOTPARALLEL:
-.PHONY: build host jobs demo test test-privileged lint lint-rust lint-scripts bench toolchains compilers
+.PHONY: build host jobs dist test-install demo test test-privileged lint lint-rust lint-scripts bench toolchains servers compilers
 
 build: jobs host
 
@@ -40,18 +42,24 @@ jobs: compilers
 	scripts/collect-jobs.sh examples-wasm target/jobs
 	scripts/collect-jobs.sh tests/jobs target/test-jobs
 
+dist: build
+	@scripts/dist.sh
+
 demo: build
 	@scripts/demo.sh "$$INPUT"
 
 target/languages/%.wasm: $(LANGUAGE_SOURCES) | host toolchains
 	scripts/language-job.sh $*
 
-test: build toolchains commands $(LANGUAGE_JOBS)
+test: build toolchains commands $(LANGUAGE_JOBS) servers
 	cargo test $(CARGO_FLAGS) -- --skip hadoop:: --skip privileged::
 	scripts/guest-cargo.sh test $(CARGO_FLAGS)
 
-test-privileged: build
+test-privileged: build servers
 	cargo test $(CARGO_FLAGS) --test end_to_end -- privileged::
+
+test-install: build servers
+	scripts/test-install.sh tarball git
 
 lint: lint-scripts lint-rust
 
@@ -81,6 +89,9 @@ bench: build
 
 toolchains:
 	@scripts/toolchains.sh
+
+servers:
+	@scripts/servers.sh
 
 compilers:
 	@scripts/check-compilers.sh

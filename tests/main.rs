@@ -1,5 +1,6 @@
 //! End-to-end tests of the `mr` binary. `make test` builds the jobs that they run.
 
+mod buckets;
 mod cluster;
 mod commands;
 mod drivers;
@@ -7,9 +8,11 @@ mod examples;
 mod failing;
 mod hadoop;
 mod languages;
+mod manual;
 mod model;
 mod modules;
 mod privileged;
+mod profiling;
 mod reading;
 mod reporting;
 mod shuffling;

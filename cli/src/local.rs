@@ -22,13 +22,16 @@ pub struct Local {
     pub home: Home,
     pub machine: MachineArgs,
     /// Connected when it is first needed.
-    pub remote: OnceLock<Result<Option<(Arc<Borrowed>, Remote)>>>,
+    pub remote: OnceLock<Result<Option<Connection>>>,
     on_interrupt: Arc<OnceLock<Box<dyn Fn() + Send + Sync>>>,
     dispatcher: Dispatcher,
     /// Of a task, unless its job chooses.
     memory: u64,
     runtime: Handle,
 }
+
+/// The cluster's files that have been named, and what keeps it connected.
+type Connection = (Arc<Borrowed>, Remote);
 
 pub enum Ending {
     Returned(Result<()>),
@@ -75,8 +78,12 @@ impl Local {
         machine::allow_many_files();
         let home = Home::find()?;
         let slots = machine.slots.map_or_else(machine::cores, |slots| slots.get().into());
+        let profile = machine.graph.as_ref().map(|_| "--profile".into());
         let site = LocalSite::new(LocalConfig {
-            worker: (std::env::current_exe()?, vec!["worker".into()]),
+            worker: (
+                std::env::current_exe()?,
+                ["worker".into()].into_iter().chain(profile).collect(),
+            ),
             slots: slots as u64,
             scratch: machine.scratch.clone().unwrap_or_else(|| home.cache.join("scratch")),
             max_scratch: machine.max_scratch.unwrap_or(u64::MAX),

@@ -12,6 +12,7 @@ mod outcome;
 mod process;
 mod run;
 pub mod samples;
+pub mod seaweed;
 mod terminal;
 pub mod wat;
 

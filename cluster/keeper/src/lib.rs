@@ -81,6 +81,7 @@ impl Keeper {
 
     /// Each node, its rack, and whether it is leaving.
     pub fn set_members<'a>(&mut self, members: impl IntoIterator<Item = (NodeId, &'a str, bool)>) {
+        let before = self.room_for_copies();
         let mut removed: BTreeSet<NodeId> = self.nodes.keys().copied().collect();
         for (id, rack, is_leaving) in members {
             removed.remove(&id);
@@ -97,6 +98,11 @@ impl Keeper {
         }
         self.staying = self.nodes.values().filter(|node| !node.is_leaving).count();
         self.retry_wanting_at = self.now;
+        if self.room_for_copies() != before {
+            Vec::from_iter(self.blocks.keys().copied())
+                .into_iter()
+                .for_each(|key| self.enqueue(key));
+        }
     }
 
     pub fn set_need(&mut self, key: BlockKey, need: Need) {
@@ -181,6 +187,12 @@ impl Keeper {
             self.nodes.values_mut().for_each(|node| node.doubt(now));
         }
         self.now = self.now.max(now);
+    }
+
+    /// How many copies a block can have, and whether they can be on two racks.
+    fn room_for_copies(&self) -> (usize, bool) {
+        let most = usize::from(*mr_model::limits::COPIES.end());
+        (self.staying.min(most), self.only_rack(self.nodes.keys().copied()).is_none())
     }
 
     fn counted(&self, key: BlockKey) -> impl Iterator<Item = NodeId> {

@@ -82,6 +82,11 @@ impl Exchange {
         self.receive_bytes(length, &mut buffer).await.map(|()| buffer.into())
     }
 
+    /// Says that nothing more will be sent, as dropping it does.
+    pub fn finish(&mut self) {
+        let _ = self.send.finish();
+    }
+
     /// Breaks off raw bytes, where a refusal would be taken for more of them.
     pub fn abort(&mut self) {
         let _ = self.send.reset(0u8.into());

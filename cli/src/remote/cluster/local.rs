@@ -1,6 +1,7 @@
 //! A cluster of daemons on this machine. Each has a folder `node-N`, with its log in it.
 
 use std::{
+    ffi::OsString,
     fs::{self, File},
     io::Write,
     net::{IpAddr, Ipv4Addr, SocketAddr},
@@ -38,7 +39,7 @@ pub struct LocalCluster {
 
 /// The daemons that this command has started.
 #[derive(Default)]
-struct Started(Vec<(PathBuf, Child)>);
+pub struct Started(pub Vec<(PathBuf, Child)>);
 
 impl LocalCluster {
     pub fn of(home: Home) -> Self {
@@ -66,7 +67,8 @@ impl LocalCluster {
         }
         if members.is_empty() {
             let founder = self.add(&mut started, count, None)?;
-            fs::copy(founder.join(NodeHome::ADMIN_TOKEN), self.folder.join(NodeHome::ADMIN_TOKEN))?;
+            let token = fs::read(founder.join(NodeHome::ADMIN_TOKEN))?;
+            disk::replace(&self.folder.join(NodeHome::ADMIN_TOKEN), &token)?;
         }
 
         let token = self.admin_token()?;
@@ -200,38 +202,45 @@ impl LocalCluster {
         let before = || {
             Some(NodeHome::membership(folder).ok()??).and_then(|(id, _, roster)| roster.contact(id))
         };
-        let log = File::options().append(true).create(true).open(folder.join("log"))?;
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["node", "--share", &count.to_string(), "--data"]).arg(folder);
-        command.args(
+        let mut arguments = vec![format!("--share={count}").into(), "--data".into(), folder.into()];
+        arguments.extend(
             address
                 .or(before().map(|own| own.address))
-                .map(|address| format!("--address={address}")),
+                .map(|address| format!("--address={address}").into()),
         );
-        command
-            .args(invitation.map(|_| "--join=-"))
-            .env_remove("MR_INVITATION")
-            .env_remove("MR_TOKEN");
         if self.config().exists() {
-            command.arg("--config").arg(self.config());
+            arguments.extend(["--config".into(), self.config().into()]);
         }
-        // In a group of its own, so that it outlives this command's terminal.
-        command
-            .current_dir(folder)
-            .process_group(0)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(log);
-        let mut child = command.spawn().context(|| "cannot start a node")?;
-        if let Some((mut stdin, invitation)) = child.stdin.take().zip(invitation) {
-            stdin.write_all(invitation.to_token().as_bytes())?;
-        }
-        Ok((folder.into(), child))
+        spawn_node(folder, arguments, invitation)
     }
 }
 
+/// With its log in `folder`.
+pub fn spawn_node(
+    folder: &Path,
+    arguments: Vec<OsString>,
+    invitation: Option<&Credentials>,
+) -> Result<(PathBuf, Child)> {
+    let log = File::options().append(true).create(true).open(folder.join("log"))?;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.arg("node").args(arguments);
+    command.args(invitation.map(|_| "--join=-")).env_remove("MR_INVITATION").env_remove("MR_TOKEN");
+    // In a group of its own, so that it outlives this command's terminal.
+    command
+        .current_dir(folder)
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(log);
+    let mut child = command.spawn().context(|| "cannot start a node")?;
+    if let Some((mut stdin, invitation)) = child.stdin.take().zip(invitation) {
+        stdin.write_all(invitation.to_token().as_bytes())?;
+    }
+    Ok((folder.into(), child))
+}
+
 impl Started {
-    fn wait_for<T>(
+    pub fn wait_for<T>(
         &mut self,
         what: &str,
         mut found: impl FnMut() -> Result<Option<T>>,
@@ -271,15 +280,18 @@ impl Started {
 fn is_ready(status: &ClusterStatus, own: &[PathBuf]) -> bool {
     let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
     let is_live = |folder: &PathBuf| live.clone().any(|node| node.pid == NodeHome::running(folder));
-    let staying = live.clone().filter(|node| !node.member.is_leaving).count();
+    own.iter().all(is_live) && has_its_voters(status)
+}
+
+pub fn has_its_voters(status: &ClusterStatus) -> bool {
+    let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
+    let staying = live.filter(|node| !node.member.is_leaving).count();
     let voters = status.nodes.iter().filter(|node| node.is_voter).count();
-    own.iter().all(is_live)
-        && voters + 1 >= staying.min(5)
-        && (voters % 2 == 1 || voters >= staying)
+    voters + 1 >= staying.min(5) && (voters % 2 == 1 || voters >= staying)
 }
 
 /// Each is known by the lock that it holds, so no other process is hit.
-fn stop(nodes: &[PathBuf]) -> Result<()> {
+pub fn stop(nodes: &[PathBuf]) -> Result<()> {
     let running =
         || nodes.iter().filter_map(|node| Pid::from_raw(NodeHome::running(node)?.try_into().ok()?));
     for (signals, patience) in

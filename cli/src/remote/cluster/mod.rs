@@ -1,5 +1,6 @@
 //! `mr cluster`
 
+mod hosts;
 mod local;
 pub mod status;
 
@@ -10,9 +11,10 @@ use mr_client::Client;
 use mr_model::NodeId;
 use mr_net::protocol::{Backup, Invite, RemoveNode};
 use mr_node::NodeHome;
-use mr_plan::{Context, Result};
+use mr_plan::{Context, Failure, Result};
 
-use self::local::LocalCluster;
+pub use self::hosts::agent;
+use self::{hosts::HostCluster, local::LocalCluster};
 use super::{Remote, confirm};
 use crate::{
     home::Home,
@@ -22,7 +24,9 @@ use crate::{
 #[derive(Subcommand)]
 pub enum ClusterCommand {
     /// Start a cluster, or start it again with its data, and log in
-    #[command(after_help = "Example:\n  mr cluster up --local 3")]
+    #[command(
+        after_help = "Examples:\n  mr cluster up --local 3\n  mr cluster up --hosts hosts.txt --user ada"
+    )]
     Up(UpArgs),
 
     /// Show the nodes, and the health of the blocks
@@ -86,8 +90,16 @@ pub enum ClusterCommand {
 #[derive(Args)]
 pub struct UpArgs {
     /// Run this many nodes on this machine, on loopback
-    #[arg(long, value_name = "N")]
-    local: NonZero<u8>,
+    #[arg(long, value_name = "N", required_unless_present = "hosts", conflicts_with_all = ["hosts", "user"])]
+    local: Option<NonZero<u8>>,
+
+    /// Run a node on each host of this file, over ssh; run it again to add or upgrade hosts
+    #[arg(long, value_name = "FILE")]
+    hosts: Option<PathBuf>,
+
+    /// Who to log in as on the hosts [default: as before, or as ssh is set up]
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
 
     /// A TOML file of settings for every node, which is kept for later starts
     #[arg(long, value_name = "FILE")]
@@ -96,8 +108,29 @@ pub struct UpArgs {
 
 pub fn run(command: ClusterCommand) -> Result<()> {
     let local = || Home::find().map(LocalCluster::of);
+    let hosts = || HostCluster::of(&Home::find()?);
+    let taken = |place| {
+        Err(Failure::job(format!("`mr cluster up` has started a cluster {place} already"))
+            .hint("destroy that first, or set MR_HOME to another folder for this one"))
+    };
     match command {
-        ClusterCommand::Up(args) => local()?.up(args.local.get().into(), args.config.as_deref()),
+        ClusterCommand::Up(UpArgs { local: Some(_), .. }) if hosts()?.exists() => {
+            taken("on other hosts")
+        }
+        ClusterCommand::Up(UpArgs { local: Some(count), config, .. }) => {
+            local()?.up(count.get().into(), config.as_deref())
+        }
+        ClusterCommand::Up(_) if local()?.check_exists().is_ok() => taken("on this machine"),
+        ClusterCommand::Up(UpArgs { hosts: file, user, config, .. }) => hosts()?.up(
+            &file.expect("one of the two is required"),
+            user.as_deref(),
+            config.as_deref(),
+        ),
+        ClusterCommand::Down if hosts()?.exists() => hosts()?.down(),
+        ClusterCommand::Destroy { yes } if hosts()?.exists() => {
+            confirm("Delete the cluster and every file in it from all its hosts?", yes)?;
+            hosts()?.destroy()
+        }
         ClusterCommand::Status { json } => {
             Remote::run(async |client| status::show(client, json).await)
         }
@@ -114,6 +147,7 @@ pub fn run(command: ClusterCommand) -> Result<()> {
         }
         ClusterCommand::Remove { node, force } => {
             let cluster = Remote::run(async |client| remove(client, NodeId(node), force).await)?;
+            hosts()?.forget(cluster, NodeId(node))?;
             local()?.forget(cluster, NodeId(node))
         }
         ClusterCommand::Backup { file } => {

@@ -12,6 +12,7 @@ use std::{
 
 use clap::Args;
 use futures_util::TryStreamExt;
+use mr_bucket::Address;
 use mr_client::Client;
 use mr_model::{StorePath, StoredFile};
 use mr_plan::{Failure, Result, show_size};
@@ -19,7 +20,7 @@ use mr_store::Pieces;
 use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{check_distinct, existing};
+use super::{bucket, check_distinct, existing};
 use crate::{
     remote::{store_path, with_bar},
     show::{self, Progress},
@@ -28,7 +29,7 @@ use crate::{
 #[derive(Args)]
 pub struct GetArgs {
     /// Files, folders or patterns in the cluster, and then the new name, a folder to put them in,
-    /// or - for standard output [default: the working folder]
+    /// here or at s3://, or - for standard output [default: the working folder]
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
@@ -76,7 +77,12 @@ pub async fn run(client: &Client, mut args: GetArgs) -> Result<()> {
     let get = async {
         for (listing, name) in listings.iter().zip(&names) {
             let place = if is_folder { target.join(name) } else { target.clone() };
-            client.get(listing, &place, existing(args.overwrite)).await?;
+            match Address::parse(&place)? {
+                Some(address) => {
+                    bucket::get(&client, listing, address, existing(args.overwrite)).await?
+                }
+                None => client.get(listing, &place, existing(args.overwrite)).await?,
+            }
         }
         Ok(())
     };

@@ -1,5 +1,6 @@
 //! `mr fs`
 
+mod bucket;
 mod fsck;
 mod get;
 pub mod list;
@@ -21,11 +22,14 @@ pub enum FsCommand {
     #[command(after_help = "Examples:
   mr fs put book.txt mr:/books/
   mr fs put logs mr:/logs-2027 --replicas 2 --block-size 128MiB
+  mr fs put s3://bucket/logs mr:/logs
   gzip -c table.csv | mr fs put - mr:/table.csv.gz")]
     Put(put::PutArgs),
 
     /// Copy files and folders out of the cluster
-    #[command(after_help = "Examples:\n  mr fs get mr:/counts\n  mr fs get 'mr:/logs/*.gz' logs/")]
+    #[command(
+        after_help = "Examples:\n  mr fs get mr:/counts\n  mr fs get 'mr:/logs/*.gz' logs/\n  mr fs get mr:/counts s3://bucket/counts"
+    )]
     Get(get::GetArgs),
 
     /// Print files; of a folder, those that a job would read

@@ -13,7 +13,7 @@ use mr_model::{Layout, StorePath};
 use mr_plan::{Failure, Result, show_size};
 use serde_json::json;
 
-use super::{LayoutArgs, existing, place};
+use super::{LayoutArgs, bucket, existing, place};
 use crate::{
     remote::{store_path, with_bar},
     show::{self, Progress},
@@ -21,7 +21,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct PutArgs {
-    /// Files, folders, patterns, or - for standard input
+    /// Files, folders, patterns, s3:// paths, or - for standard input
     #[arg(value_name = "FROM", required = true)]
     sources: Vec<PathBuf>,
 
@@ -47,9 +47,9 @@ pub struct PutArgs {
 
 pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
     let started = Instant::now();
-    let mut sources = Vec::new();
+    let (mut sources, mut in_buckets) = (Vec::new(), bucket::Sources::default());
     for source in &args.sources {
-        sources.extend(expand(source)?);
+        sources.extend(in_buckets.expand(source).await?.map_or_else(|| expand(source), Ok)?);
     }
     let names = sources.iter().map(|source| name_of(source)).collect::<Result<Vec<_>>>()?;
     let (folder, names) =
@@ -58,7 +58,9 @@ pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
 
     let (mut items, mut total) = (Vec::new(), 0);
     for (source, name) in sources.iter().zip(&names) {
-        total += gather(source, StorePath::default().join(name)?, layout, &mut items)?;
+        let top = StorePath::default().join(name)?;
+        let objects = in_buckets.gather(client, source, &top, layout, &mut items)?;
+        total += objects.map_or_else(|| gather(source, top, layout, &mut items), Ok)?;
     }
     let files = items.iter().filter(|item| matches!(item, Item::File(..))).count() as u64;
     let ((client, meter), progress) = (client.metered(), Arc::new(Progress::start(args.quiet)));

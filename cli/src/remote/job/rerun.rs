@@ -59,7 +59,7 @@ pub fn run(local: &Local, mut args: RerunArgs) -> Result<()> {
         .wait(client.job_files(job, &[JobRequest::FILE]))?
         .remove(0)
         .ok_or_else(|| gone(job))?;
-    let JobRequest { mut spec, layout } = client.wait(client.load(&request))?;
+    let JobRequest { mut spec, layout, .. } = client.wait(client.load(&request))?;
     let ids = Vec::from_iter(spec.files_mut().map(|file| file.id));
     let kept = client.wait(client.job_files(job, &ids))?;
     for (file, kept) in spec.files_mut().zip(kept) {

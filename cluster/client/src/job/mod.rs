@@ -34,6 +34,8 @@ pub struct JobRequest {
     pub spec: JobSpec,
     /// Of the result.
     pub layout: Layout,
+    /// On one node.
+    pub max_scratch: u64,
 }
 
 /// What is kept of a job that has ended.

@@ -14,7 +14,7 @@ use std::{
 
 use dashmap::DashMap;
 use mr_model::Existing;
-use mr_plan::{Context, Failure, FileId, FileRef, Part, Result, Window, limits, show_size};
+use mr_plan::{Context, Failure, FileId, FileRef, Part, Result, Window, limits};
 
 use super::{Elsewhere, output::Staging, scratch::OwnFolder};
 use crate::{
@@ -175,12 +175,8 @@ impl TaskFiles for Files {
     fn measure(&self, id: FileId) -> Result<()> {
         const KEEP_FREE: u64 = 512 << 20;
         let Ok(Entry { path, .. }) = self.entry(id) else { return Ok(()) };
-        if self.space.measure(id, &path, KEEP_FREE)? > self.max_scratch {
-            let limit = show_size(self.max_scratch);
-            return Err(Failure::job(format!("the job needs more than {limit} of scratch space"))
-                .hint("look for a loop that does not end, or raise --max-scratch"));
-        }
-        Ok(())
+        self.space.measure(id, &path, KEEP_FREE)?;
+        self.space.check_within(self.max_scratch)
     }
 
     fn fingerprint(&self, id: FileId) -> Result<blake3::Hash> {

@@ -8,9 +8,9 @@ use mr_plan::{Failure, FileId, Result, show_size};
 pub struct Space(Mutex<(HashMap<FileId, u64>, u64)>);
 
 impl Space {
-    /// Looks at one file again, and returns what all take. Fails if it has grown, and its disk
-    /// has neither `keep_free` nor a fiftieth left.
-    pub fn measure(&self, file: FileId, path: &Path, keep_free: u64) -> Result<u64> {
+    /// Looks at one file again. Fails if it has grown, and its disk has neither `keep_free` nor a
+    /// fiftieth left.
+    pub fn measure(&self, file: FileId, path: &Path, keep_free: u64) -> Result<()> {
         // Blocks, not length: a copy of part of a map's output has holes.
         let bytes = path.metadata().map_or(0, |metadata| metadata.blocks() * 512);
         let (before, total) = self.set(file, Some(bytes));
@@ -25,7 +25,17 @@ impl Space {
             ))
             .hint("free some space, or choose another disk for scratch files"));
         }
-        Ok(total)
+        Ok(())
+    }
+
+    /// Whether all are within `--max-scratch`.
+    pub fn check_within(&self, most: u64) -> Result<()> {
+        if self.total() > most {
+            let most = show_size(most);
+            return Err(Failure::job(format!("the job needs more than {most} of scratch space"))
+                .hint("look for a loop that does not end, or raise --max-scratch"));
+        }
+        Ok(())
     }
 
     pub fn forget(&self, file: FileId) {

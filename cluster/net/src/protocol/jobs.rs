@@ -67,6 +67,8 @@ pub struct RunTask {
     pub timeout: Duration,
     /// Of the parts of the result.
     pub layout: Layout,
+    /// What the job's files may take on the node.
+    pub max_scratch: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

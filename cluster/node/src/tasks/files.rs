@@ -24,6 +24,7 @@ pub struct AttemptFiles {
     tenancy: Arc<Tenancy>,
     /// The parts of its input that it will read through. Other stored files are shipped whole.
     input: HashMap<FileId, Vec<Range<u64>>>,
+    max_scratch: u64,
     for_input: (Client, Arc<Meter>),
     for_code: (Client, Arc<Meter>),
 }
@@ -35,6 +36,7 @@ impl AttemptFiles {
         shelf: &Arc<Shelf>,
         tenancy: &Arc<Tenancy>,
         task: &Task,
+        max_scratch: u64,
     ) -> Result<Self> {
         let mut input = HashMap::<_, Vec<_>>::new();
         let mut maps = HashSet::new();
@@ -73,6 +75,7 @@ impl AttemptFiles {
             shelf,
             tenancy,
             input,
+            max_scratch,
             for_input: client.metered(),
             for_code: client.metered(),
         })
@@ -127,7 +130,8 @@ impl TaskFiles for AttemptFiles {
     }
 
     fn measure(&self, file: FileId) -> Result<()> {
-        self.shelf.measure(&self.node, file)
+        self.shelf.measure(&self.node, file)?;
+        self.shelf.space.check_within(self.max_scratch)
     }
 
     fn remove(&self, file: FileId) {

@@ -21,7 +21,7 @@ pub struct Shelf {
     pub mirrors: Mirrors,
     /// The job's files in the store, as far as tasks here have needed them.
     pub stored: DashMap<FileId, Arc<StoredFile>>,
-    space: Space,
+    pub space: Space,
 }
 
 impl Shelf {

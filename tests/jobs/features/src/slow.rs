@@ -51,11 +51,11 @@ fn slow_second_step(job: &Job) -> Result<()> {
 
 /// With no input, more tasks than there are slots, none of which ends.
 fn busy(job: &Job) -> Result<()> {
-    let tasks = job.generate(Some(16), |_, out: &mut Out<(), ()>| {
+    let tasks = job.generate(Some(16), |_, out: &mut Out<i64, ()>| {
         while black_box(true) {
             work_a_moment();
         }
-        out.emit((), ());
+        out.emit(0, ());
     });
     tasks.publish()
 }

@@ -1,0 +1,16 @@
+//! Clusters of real daemons on loopback.
+
+mod access;
+mod everywhere;
+mod files;
+mod formats;
+mod job_faults;
+mod jobs;
+mod members;
+mod quotas;
+mod rig;
+mod storage_faults;
+mod tenants;
+mod wire;
+
+pub use rig::{Cluster, Pipe, noise};
