@@ -10,6 +10,7 @@ __all__ = ["MEASURES", "Figure", "markdown"]
 # Each takes the scale and the number of runs.
 MEASURES: dict[str, Callable[[float, int], list[Figure]]] = {
     "cluster/large-file": storage.large_file,
+    "cluster/hdfs": storage.hdfs,
     "cluster/small-files": storage.small_files,
     "cluster/election": storage.election,
     "cluster/wordcount": jobs.wordcount,

@@ -35,13 +35,23 @@ def large_file(scale: float, repeat: int) -> list[Figure]:
     best = {name: min(runs) for name, runs in times.items()}
     bounds = {name: best[name] for name in (STREAM, COPY)}
     thrice = {f"three times the {name}": 3 * seconds for name, seconds in bounds.items()}
-    puts, gets = _hdfs(source, data.generated("lines", data.scaled(2_000_000, scale)), repeat)
     amount = f"{size / 1e9:.1f} GB"
     return [
         Figure(f"put of {amount}, one copy", best["put 1"], beside=bounds),
-        Figure(f"put of {amount}, three copies", best["put 3"], beside=thrice | puts),
-        Figure(f"get of {amount}", best["get"], beside=bounds | gets),
+        Figure(f"put of {amount}, three copies", best["put 3"], beside=thrice),
+        Figure(f"get of {amount}", best["get"], beside=bounds),
         Figure("a daemon's peak memory meanwhile", max(megabytes), "MB"),
+    ]
+
+
+def hdfs(scale: float, repeat: int) -> list[Figure]:
+    source = data.generated("lines", data.scaled(20_000_000, scale))
+    put, get = map(min, zip(*(_round_trip(source, 3, []) for _ in range(repeat)), strict=True))
+    puts, gets = _hdfs(source, data.generated("lines", data.scaled(4_000_000, scale)), repeat)
+    amount = f"{source.stat().st_size / 1e9:.1f} GB"
+    return [
+        Figure(f"put of {amount}, three copies", put, beside=puts),
+        Figure(f"get of {amount}", get, beside=gets),
     ]
 
 
