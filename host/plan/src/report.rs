@@ -36,6 +36,7 @@ pub struct Outcome {
     pub checksums: Vec<(FileId, u32)>,
     pub tally: Tally,
     pub rejects: Vec<Reject>,
+    pub profile: crate::Profile,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -34,8 +34,9 @@ impl Report {
 
     /// About how much of it is there by the job's own choice.
     pub fn chosen_bytes(&self) -> usize {
-        self.outcome()
-            .map_or(0, |Outcome { tally, parts, rejects, .. }| chosen_bytes(tally, parts, rejects))
+        self.outcome().map_or(0, |Outcome { tally, parts, rejects, profile, .. }| {
+            chosen_bytes(tally, parts, rejects) + profile.bytes()
+        })
     }
 }
 

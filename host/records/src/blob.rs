@@ -9,7 +9,9 @@ use std::{
     },
 };
 
-use mr_plan::{Failure, FileRef, Place, Result, Window};
+use mr_plan::{Activity, Failure, FileRef, Place, Result, Window};
+
+use crate::activity::doing;
 
 /// An open immutable file. It ends where it ended when the job began.
 #[derive(Clone)]
@@ -52,13 +54,15 @@ impl Blob {
     /// Fills `buffer`, or as much of it as the file has from `offset` on. Returns that length.
     pub fn read_at(&self, buffer: &mut [u8], offset: u64) -> Result<usize> {
         let length = self.file.len.saturating_sub(offset).min(buffer.len() as u64) as usize;
-        self.windows.fill(&mut buffer[..length], offset).map_err(|error| {
-            let failure = match error.kind() {
-                io::ErrorKind::UnexpectedEof => Failure::job("it shrank while the job ran"),
-                _ => error.into(),
-            };
-            failure.at(self.file.at(Place::File))
-        })?;
+        doing(Activity::Io, || self.windows.fill(&mut buffer[..length], offset)).map_err(
+            |error| {
+                let failure = match error.kind() {
+                    io::ErrorKind::UnexpectedEof => Failure::job("it shrank while the job ran"),
+                    _ => error.into(),
+                };
+                failure.at(self.file.at(Place::File))
+            },
+        )?;
         self.bytes_read.fetch_add(length as u64, Ordering::Relaxed);
         Ok(length)
     }
@@ -85,7 +89,8 @@ impl Windows {
                 recent.truncate(KEPT - 1);
                 recent.insert(0, (self.open)(offset..offset + buffer.len() as u64)?);
             }
-            let (file, window) = recent.iter().find(|open| shows(open)).ok_or(io::ErrorKind::UnexpectedEof)?;
+            let (file, window) =
+                recent.iter().find(|open| shows(open)).ok_or(io::ErrorKind::UnexpectedEof)?;
             let length = (window.end - offset).min(buffer.len() as u64);
             let (part, rest) = buffer.split_at_mut(length as usize);
             file.read_exact_at(part, offset - window.origin)?;

@@ -1,5 +1,6 @@
 //! Rows in batches, and the file formats that they are read from and written to.
 
+pub mod activity;
 mod batch;
 mod blob;
 mod groups;

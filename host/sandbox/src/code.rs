@@ -89,6 +89,7 @@ impl Code {
     {
         let memory = state.limiter.budget();
         let mut store = Store::new(self.linked.engine(), state);
+        crate::profiler::watch(&mut store);
         store.limiter(|state| &mut state.limiter);
         // What one call may make the host copy. Spans take as much room again as the bytes.
         store.set_hostcall_fuel(memory.min(2 * limits::BATCH_BYTES as u64) as usize);

@@ -28,7 +28,7 @@ impl Compiler {
         let start = || {
             let mut config = Config::new();
             config.wasm_memory64(false).relaxed_simd_deterministic(true).max_wasm_stack(1 << 20);
-            let mut linker = Linker::new(&Engine::new(&config)?);
+            let mut linker = Linker::new(&crate::profiler::engine(&mut config)?);
             crate::wasi::link(&mut linker)?;
             crate::task::link(&mut linker)?;
             bindings::Imports::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;

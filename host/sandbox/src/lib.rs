@@ -14,6 +14,7 @@ mod command;
 mod compiler;
 mod contract;
 mod memory;
+pub mod profiler;
 mod recorder;
 mod state;
 mod task;

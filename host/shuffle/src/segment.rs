@@ -7,7 +7,8 @@ use std::{
     sync::Arc,
 };
 
-use mr_plan::{Context, Failure, Result};
+use mr_plan::{Activity, Context, Failure, Result};
+use mr_records::activity::doing;
 
 /// Creates a file that disappears when it is closed.
 pub type NewScratch = Arc<dyn Fn() -> Result<File> + Send + Sync>;
@@ -32,7 +33,8 @@ impl Segment {
     /// Writes each piece from `end` on, and moves `end` past them. The page cache takes one large
     /// write for much less than many small ones.
     pub(crate) fn write(file: &File, end: &mut u64, pieces: &[&[u8]]) -> Result<Vec<Self>> {
-        write_all_at(file, pieces, *end).context(|| "cannot write to the scratch folder")?;
+        doing(Activity::Io, || write_all_at(file, pieces, *end))
+            .context(|| "cannot write to the scratch folder")?;
         let segment = |bytes: &&[u8]| {
             let offset = std::mem::replace(end, *end + bytes.len() as u64);
             Self { offset, length: bytes.len() as u32, checksum: checksum(bytes) }
@@ -44,7 +46,7 @@ impl Segment {
     pub(crate) fn read(self, file: &File, out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         out.resize(start + self.bytes(), 0);
-        match file.read_exact_at(&mut out[start..], self.offset) {
+        match doing(Activity::Io, || file.read_exact_at(&mut out[start..], self.offset)) {
             Ok(()) if checksum(&out[start..]) == self.checksum => Ok(()),
             Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error.into()),
             _ => Err(damaged()),

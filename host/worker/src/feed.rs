@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use mr_plan::{BuiltIn, Failure, Kind, Origin, Reject, Result, Tally, limits};
-use mr_records::{Batch, Groups, print_row};
+use mr_plan::{Activity, BuiltIn, Failure, Kind, Origin, Reject, Result, Tally, limits};
+use mr_records::{Batch, Groups, activity::doing, print_row};
 use mr_shuffle::Grouper;
 
 use crate::input::Input;
@@ -64,7 +64,7 @@ impl RowFeed {
 
     /// Moves the input to its next batch that has rows. False at the end.
     pub fn advance(&mut self) -> Result<bool> {
-        while self.input.advance()? {
+        while doing(Activity::Parsing, || self.input.advance())? {
             let (rejects, missing) = self.input.take_left_out();
             self.tally[BuiltIn::MapInputRecords] += self.input.rows().len() as u64;
             self.tally[BuiltIn::MissingRows] += missing;
@@ -133,7 +133,8 @@ impl GroupFeed {
     pub fn next_groups(&mut self) -> Result<Option<Groups>> {
         let most = self.pace.most();
         self.shown.clear();
-        let has_more = most > 0 && self.grouper.next_groups(&mut self.shown, most)?;
+        let has_more = most > 0
+            && doing(Activity::Shuffle, || self.grouper.next_groups(&mut self.shown, most))?;
         self.pace.count(self.shown.sizes.len());
         Ok(has_more.then(|| self.shown.clone()))
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use mr_plan::{BuiltIn, Failure, Heading, Kind, Position, Result, StepPlan, Tally};
-use mr_records::{Batch, BatchView, Groups};
+use mr_plan::{Activity, BuiltIn, Failure, Heading, Kind, Position, Result, StepPlan, Tally};
+use mr_records::{Batch, BatchView, Groups, activity::doing};
 use mr_sandbox::TaskIo;
 use mr_shuffle::CombinePass;
 
@@ -66,7 +66,7 @@ impl GuestTask {
             }
             Flow::Reduce(feed, output) => {
                 let mut batch = Batch::default();
-                while feed.grouper.next_rows(&mut batch)? {
+                while doing(Activity::Shuffle, || feed.grouper.next_rows(&mut batch))? {
                     output.push(batch.view())?;
                 }
             }
@@ -137,7 +137,8 @@ impl TaskIo for GuestTask {
     }
 
     fn next_side(&mut self, name: &str) -> Result<Option<Batch>> {
-        Ok(self.sides.next(&self.node, &self.step, name)?.inspect(|_| self.node.pulse.beat()))
+        Ok(doing(Activity::Parsing, || self.sides.next(&self.node, &self.step, name))?
+            .inspect(|_| self.node.pulse.beat()))
     }
 
     fn emit(
@@ -155,7 +156,7 @@ impl TaskIo for GuestTask {
             return Ok(());
         }
         self.node.pulse.as_host(|| match (&mut self.flow, name) {
-            (Flow::Combine(pass), None) => pass.emit(rows),
+            (Flow::Combine(pass), None) => doing(Activity::Shuffle, || pass.emit(rows)),
             (Flow::Combine(_), Some(name)) => {
                 Err(Failure::job(format!("the combiner emitted to output `{name}`"))
                     .hint("a combiner runs any number of times, so do that in the reducer"))
@@ -165,7 +166,7 @@ impl TaskIo for GuestTask {
                 | Flow::Reduce(_, Output::Discard),
                 Some(_),
             ) => Ok(()),
-            (_, Some(name)) => self.named.push(name, kinds, rows),
+            (_, Some(name)) => doing(Activity::Printing, || self.named.push(name, kinds, rows)),
             (Flow::Map(_, output), None) => {
                 self.tally[BuiltIn::MapOutputRecords] += rows.len() as u64;
                 self.tally[BuiltIn::MapOutputBytes] += field_bytes;
@@ -186,5 +187,5 @@ impl TaskIo for GuestTask {
 
 fn filled(fill: impl FnOnce(&mut Groups) -> Result<bool>) -> Result<Option<Groups>> {
     let mut groups = Groups::default();
-    Ok(fill(&mut groups)?.then_some(groups))
+    Ok(doing(Activity::Shuffle, || fill(&mut groups))?.then_some(groups))
 }

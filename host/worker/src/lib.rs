@@ -32,7 +32,10 @@ use mr_plan::{Failure, Report, Result, Task};
 use crate::{node::Node, worker::Worker};
 
 /// Runs tasks until the node goes away.
-pub fn serve() -> Result<()> {
+pub fn serve(is_profiled: bool) -> Result<()> {
+    if is_profiled {
+        mr_sandbox::profiler::enable();
+    }
     #[cfg(target_os = "linux")]
     let is_confined = confine::confine();
     #[cfg(not(target_os = "linux"))]

@@ -8,11 +8,12 @@ use std::{
 
 use mr_channel::Purpose;
 use mr_plan::{
-    BuiltIn, Context, Destination, FileId, FileRef, Heading, Outcome, OutputFormat, Part, Position,
-    Result, StepPlan, WriteOptions,
+    Activity, BuiltIn, Context, Destination, FileId, FileRef, Heading, Outcome, OutputFormat, Part,
+    Position, Result, StepPlan, WriteOptions,
 };
 use mr_records::{
     BatchView,
+    activity::doing,
     write::{self, Writer},
 };
 use mr_shuffle::{MapSide, Sampler};
@@ -59,7 +60,7 @@ impl Output {
 
     pub fn push(&mut self, rows: BatchView) -> Result<()> {
         match self {
-            Self::Shuffle(_, map_side) => map_side.push(rows)?,
+            Self::Shuffle(_, map_side) => doing(Activity::Shuffle, || map_side.push(rows))?,
             Self::File(file) => file.write(rows)?,
             Self::Sample(sampler) => sampler.push(rows),
             Self::Discard => {}
@@ -70,7 +71,7 @@ impl Output {
     pub fn finish(self, outcome: &mut Outcome) -> Result<()> {
         match self {
             Self::Shuffle(id, map_side) => {
-                let (length, digest, tally) = map_side.finish()?;
+                let (length, digest, tally) = doing(Activity::Shuffle, || map_side.finish())?;
                 outcome.shuffled = Some((FileRef::unnamed(id, length), digest));
                 outcome.tally.merge(&tally)
             }
@@ -119,11 +120,11 @@ impl OutputFile {
 
     pub fn write(&mut self, rows: BatchView) -> Result<()> {
         self.rows += rows.len() as u64;
-        self.writer.write(rows)
+        doing(Activity::Printing, || self.writer.write(rows))
     }
 
     pub fn finish(self, outcome: &mut Outcome) -> Result<()> {
-        self.writer.finish()?;
+        doing(Activity::Printing, || self.writer.finish())?;
         let file = FileRef::unnamed(self.id, (&*self.file).seek(SeekFrom::End(0))?);
         if let Some(checksum) = self.checksum {
             let checksum = checksum.lock().expect("hashing does not panic").clone();
@@ -149,7 +150,7 @@ impl OutputFile {
 impl Write for EagerFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         const STRIDE: u64 = 4 << 20;
-        self.file.write_all(bytes).context(|| "cannot write the output")?;
+        doing(Activity::Io, || self.file.write_all(bytes)).context(|| "cannot write the output")?;
         if let Some(checksum) = &self.checksum {
             checksum.lock().expect("hashing does not panic").update(bytes);
         }

@@ -4,10 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use mr_channel::Purpose;
 use mr_plan::{
-    BuiltIn, Cause, Failure, MapTask, Outcome, Position, ReduceTask, Report, Result, StepPlan,
-    Tally,
+    Activity, BuiltIn, Cause, Failure, MapTask, Outcome, Position, ReduceTask, Report, Result,
+    StepPlan, Tally,
 };
-use mr_sandbox::{Environment, Role};
+use mr_records::activity::doing;
+use mr_sandbox::{Environment, Role, profiler};
 use mr_shuffle::{Combiner, MapSide, Sampler};
 
 use crate::{
@@ -39,6 +40,8 @@ type SharedTally = Arc<Mutex<Tally>>;
 
 impl Stage<'_> {
     pub fn run(&self) -> Result<Report> {
+        // What came before is no part of this task.
+        profiler::take();
         let environment = self.environment(matches!(self.work, Work::Sample(..)));
         let combined = SharedTally::default();
         let output = self.output(&environment, &combined)?;
@@ -67,6 +70,7 @@ impl Stage<'_> {
         }
         outcome.tally.merge(&combined.lock().expect("a panic ends the process"))?;
         task.named.finish(&self.node, self.work.step(), &mut outcome)?;
+        outcome.profile = profiler::take();
         Ok(Report::Ran(Box::new(outcome)))
     }
 
@@ -95,15 +99,17 @@ impl Stage<'_> {
             Work::Reduce(reduce) => {
                 let opener = node.clone();
                 let open = Box::new(move |file: &_| opener.open(file));
-                let grouper = mr_shuffle::reduce_side(
-                    step.shuffle.as_ref().expect("only a step that shuffles has reducers"),
-                    &step.mapped,
-                    reduce.position.index,
-                    reduce.maps.clone(),
-                    open,
-                    &node.scratch(),
-                    node.pulse.bytes.clone(),
-                )?;
+                let grouper = doing(Activity::Shuffle, || {
+                    mr_shuffle::reduce_side(
+                        step.shuffle.as_ref().expect("only a step that shuffles has reducers"),
+                        &step.mapped,
+                        reduce.position.index,
+                        reduce.maps.clone(),
+                        open,
+                        &node.scratch(),
+                        node.pulse.bytes.clone(),
+                    )
+                })?;
                 let key_kinds = step.mapped.key.iter().map(|field| field.kind).collect();
                 (
                     Flow::Reduce(Box::new(GroupFeed::new(grouper, key_kinds, pace)), output),
@@ -114,7 +120,9 @@ impl Stage<'_> {
         };
         let mut task = GuestTask::new(node, step, self.work.position(), flow);
         Ok(match entry {
-            Some(entry) => node.pulse.as_guest(|| self.program.run(environment, role, entry, task)),
+            Some(entry) => node.pulse.as_guest(|| {
+                doing(Activity::Guest, || self.program.run(environment, role, entry, task))
+            }),
             None => {
                 let result = task.pass_through();
                 (task, result)
@@ -169,8 +177,9 @@ impl Stage<'_> {
             (self.work.step().clone(), self.work.position(), tally.clone());
         Box::new(move |pass| {
             let task = GuestTask::new(&node, &step, position, Flow::Combine(Box::new(pass)));
-            let (task, result) =
-                node.pulse.as_guest(|| program.run(&environment, Role::Reducer, &entry, task));
+            let (task, result) = node.pulse.as_guest(|| {
+                doing(Activity::Guest, || program.run(&environment, Role::Reducer, &entry, task))
+            });
             result?;
             tally.lock().expect("a panic ends the process").merge(&task.tally)?;
             let Flow::Combine(pass) = task.flow else { unreachable!("a task keeps its flow") };

@@ -92,6 +92,7 @@ impl Command {
             memory: None,
         };
         let mut store = Store::new(self.0.module().engine(), process);
+        crate::profiler::watch(&mut store);
         store.limiter(|process| &mut process.limiter);
         let returned = self.0.instantiate(&mut store).and_then(|instance| {
             instance.get_typed_func::<(), ()>(&mut store, ENTRY)?.call(&mut store, ())
