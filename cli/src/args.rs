@@ -9,6 +9,7 @@ use crate::remote;
 /// MapReduce with jobs that are sandboxed WebAssembly.
 #[derive(Parser)]
 #[command(name = "mr", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  mr submit wordcount.wasm --input book.txt")]
 pub struct Mr {
     #[command(subcommand)]
     pub command: Command,
@@ -79,8 +80,24 @@ pub enum Command {
     #[command(after_help = "Example:\n  mr logout")]
     Logout,
 
+    /// Print a shell's completions
+    #[command(after_help = "Examples:
+  mr completions bash > ~/.local/share/bash-completion/completions/mr
+  mr completions fish > ~/.config/fish/completions/mr.fish")]
+    Completions(crate::manual::CompletionsArgs),
+
+    /// Write the man pages
+    #[command(after_help = "Example:\n  mr manual ~/.local/share/man/man1")]
+    Manual(crate::manual::ManualArgs),
+
+    #[command(hide = true)]
+    Agent,
+
     #[command(hide = true)]
     Worker {
+        /// Sample where the time goes
+        #[arg(long)]
+        profile: bool,
         /// Give way to the daemon
         #[arg(long)]
         nice: bool,
@@ -110,6 +127,11 @@ pub struct SubmitArgs {
     /// Show the steps and splits, and run nothing
     #[arg(long, help_heading = "Reporting")]
     pub dry_run: bool,
+
+    /// Run on this machine, show where the time goes, and write a flame graph [default: profile.svg]
+    #[arg(long, value_name = "FILE", help_heading = "Reporting", conflicts_with_all = ["dry_run", "detach"])]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "profile.svg")]
+    pub profile: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -239,6 +261,10 @@ pub struct MachineArgs {
     /// Run on this machine, even when logged in to a cluster
     #[arg(long)]
     pub local: bool,
+
+    /// Where the flame graph goes, if the workers are to sample themselves.
+    #[arg(skip)]
+    pub graph: Option<PathBuf>,
 }
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {

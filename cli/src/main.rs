@@ -1,12 +1,15 @@
 //! `mr`: arguments in, text out. This file alone decides the exit status.
 
 mod args;
+mod buckets;
 mod check;
 mod home;
 mod inspect;
 mod local;
 mod machine;
+mod manual;
 mod places;
+mod profile;
 mod program;
 mod project;
 mod rejects;
@@ -31,7 +34,9 @@ fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     mr_worker::keep_freed_memory();
     let ending = match Mr::parse().command {
-        Command::Submit(args) => {
+        Command::Submit(mut args) => {
+            args.job.machine.local |= args.profile.is_some();
+            args.job.machine.graph = args.profile.take();
             local::run(args.job.machine.clone(), |local| submit::run(local, args))
         }
         Command::Check(args) => {
@@ -51,9 +56,12 @@ fn main() -> ExitCode {
         Command::Node(args) => Ending::Returned(remote::node::run(args)),
         Command::Login(args) => Ending::Returned(remote::login::login(args)),
         Command::Logout => Ending::Returned(remote::login::logout()),
-        Command::Worker { nice } => {
+        Command::Completions(args) => Ending::Returned(manual::completions(args)),
+        Command::Manual(args) => Ending::Returned(manual::pages(args)),
+        Command::Agent => Ending::Returned(remote::cluster::agent::run()),
+        Command::Worker { nice, profile } => {
             let _ = rustix::process::nice(if nice { 5 } else { 0 });
-            Ending::Returned(mr_worker::serve())
+            Ending::Returned(mr_worker::serve(profile))
         }
     };
     match ending {

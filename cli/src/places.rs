@@ -1,13 +1,15 @@
-//! From a path that the user typed, here or in the cluster, to files that tasks can read.
+//! From a path that the user typed, here, in the cluster or in a bucket, to files that tasks can read.
 
 use std::{path::Path, sync::Arc};
 
+use mr_bucket::Address;
 use mr_client::Borrowed;
 use mr_engine::{local::Found, workers::random_file_id};
 use mr_model::{StorePath, StoredFile};
 use mr_plan::{Failure, FileId, FileRef, Result};
 
 use crate::{
+    buckets,
     local::Local,
     remote::{Remote, not_logged_in, store_path},
 };
@@ -15,6 +17,9 @@ use crate::{
 impl Local {
     /// The files of an input.
     pub fn find(&self, path: &Path) -> Result<Found> {
+        if let Some(address) = Address::parse(path)? {
+            return buckets::find(self, &address);
+        }
         let Some(path) = store_path(path) else { return self.site.find(path) };
         let client = &self.stored()?.client;
         let inputs = client.wait(client.find_inputs(&path?))?;
@@ -31,6 +36,9 @@ impl Local {
 
     /// One file, such as a module.
     pub fn file(&self, path: &Path) -> Result<FileRef> {
+        if let Some(address) = Address::parse(path)? {
+            return buckets::file(self, &address);
+        }
         let Some(path) = store_path(path).transpose()? else { return self.site.file(path) };
         let client = &self.stored()?.client;
         let file = client.wait(client.list(&path, 0))?.remove(0).file;

@@ -3,14 +3,16 @@
 use std::{path::PathBuf, sync::Arc, time::Instant};
 
 use clap::Args;
+use mr_bucket::{Address, Output};
 use mr_engine::{Chronicle, Finished, JobSpec, result};
 use mr_model::{Existing, JobId, Layout, StorePath};
 use mr_plan::{Failure, Part, Result, Setting};
 
 use crate::{
     args::SubmitArgs,
+    buckets,
     local::Local,
-    rejects,
+    profile, rejects,
     remote::{self, fs::LayoutArgs, store_path},
     runs::Recorder,
     settings::job_spec,
@@ -56,6 +58,7 @@ enum Target {
     Stdout,
     /// It has been claimed.
     Folder,
+    Bucket(Output),
     Cluster(StorePath, Existing),
 }
 
@@ -103,7 +106,8 @@ fn run_and_deliver(
     } else {
         let chronicle = recorder.chronicle(progress.clone());
         progress.follow(&chronicle);
-        local.wait(local.job(&spec, chronicle).run()).map(|finished| Some((finished, None)))
+        profile::run(local, local.job(&spec, chronicle), &progress)
+            .map(|finished| Some((finished, None)))
     };
     progress.end();
     let Some((finished, job)) = ran? else { return Ok(()) };
@@ -115,6 +119,9 @@ fn run_and_deliver(
         delivery.output.as_ref().zip(extra).map(|(folder, (name, _))| folder.join(name));
     match &target {
         Target::Folder => local.site.commit(&finished.parts, extra.as_slice())?,
+        Target::Bucket(output) => {
+            buckets::commit(local, output, &finished.parts, extra.as_slice())?
+        }
         Target::Cluster(..) if is_remote => {}
         Target::Cluster(path, existing) => {
             let layout = layout(local, &delivery)?;
@@ -206,8 +213,11 @@ impl Delivery {
         };
         let Some(path) = store_path(folder).transpose()? else {
             if self.detach {
-                return Err(Failure::usage("a job that is detached cannot write to this machine")
+                return Err(Failure::usage("a job that is detached can write only to the cluster")
                     .hint("give an --output that starts with mr:/"));
+            }
+            if let Some(address) = Address::parse(folder)? {
+                return buckets::claim(local, address, existing, spec).map(Target::Bucket);
             }
             return local.site.claim_output(folder, existing).map(|()| Target::Folder);
         };

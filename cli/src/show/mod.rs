@@ -2,6 +2,7 @@
 //! so that it cannot steer a terminal.
 
 mod explanation;
+mod flame;
 mod progress;
 mod summary;
 
@@ -15,6 +16,7 @@ use mr_plan::{Context, Failure, Result, limits, steers_terminal};
 
 pub use self::{
     explanation::explanation,
+    flame::Flame,
     progress::{Progress, unwatched},
     summary::Summary,
 };

@@ -57,10 +57,9 @@ pub enum FsCommand {
     /// Rename files and folders, or move them into a folder
     #[command(after_help = "Example:\n  mr fs mv 'mr:/incoming/*.csv' mr:/tables/")]
     Mv {
-        #[arg(value_name = "FROM", required = true)]
-        sources: Vec<StorePath>,
-        #[arg(value_name = "TO")]
-        target: String,
+        /// Files, folders or patterns; and last the new name, or a folder to move them into
+        #[arg(value_name = "PATH", required = true)]
+        paths: Vec<String>,
         /// Replace what is there
         #[arg(long)]
         overwrite: bool,
@@ -121,11 +120,13 @@ pub fn run(command: FsCommand) -> Result<()> {
         FsCommand::Mkdir { paths } => {
             apply_all(client, paths.into_iter().map(Change::MakeFolder)).await
         }
-        FsCommand::Mv { sources, target, overwrite } => {
+        FsCommand::Mv { paths, overwrite } => {
+            let (sources, target) = split_target(&paths)?;
+            let sources = sources.iter().map(|path| path.parse()).collect::<Result<Vec<_>>>()?;
             let sources = matches(client, &sources).await?;
             let names =
                 Vec::from_iter(sources.iter().map(|source| source.name().unwrap_or_default()));
-            let (folder, names) = place(client, &names, &target).await?;
+            let (folder, names) = place(client, &names, target).await?;
             let targets = names.iter().map(|name| folder.join(name)).collect::<Result<Vec<_>>>()?;
             let existing = existing(overwrite);
             apply_all(
@@ -192,6 +193,14 @@ async fn place(client: &Client, names: &[&str], typed: &str) -> Result<(StorePat
     }
     check_distinct(names, &target)?;
     Ok((target, names.iter().map(|&name| name.into()).collect()))
+}
+
+/// As two arguments, clap would not allow a flag between them.
+fn split_target<T>(paths: &[T]) -> Result<(&[T], &T)> {
+    match paths {
+        [sources @ .., target] if !sources.is_empty() => Ok((sources, target)),
+        _ => Err(Failure::usage("the target is missing").hint("end with one, such as mr:/")),
+    }
 }
 
 fn check_distinct(names: &[&str], folder: &impl std::fmt::Display) -> Result<()> {

@@ -13,7 +13,7 @@ use mr_model::{Layout, StorePath};
 use mr_plan::{Failure, Result, show_size};
 use serde_json::json;
 
-use super::{LayoutArgs, bucket, existing, place};
+use super::{LayoutArgs, bucket, existing, place, split_target};
 use crate::{
     remote::{store_path, with_bar},
     show::{self, Progress},
@@ -21,13 +21,9 @@ use crate::{
 
 #[derive(Args)]
 pub struct PutArgs {
-    /// Files, folders, patterns, s3:// paths, or - for standard input
-    #[arg(value_name = "FROM", required = true)]
-    sources: Vec<PathBuf>,
-
-    /// The new name, or a folder to put them in
-    #[arg(value_name = "TO")]
-    target: String,
+    /// Files, folders, patterns, s3:// paths, or - for standard input; and last the new name, or a folder to put them in
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
 
     #[command(flatten)]
     layout: LayoutArgs,
@@ -47,13 +43,15 @@ pub struct PutArgs {
 
 pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
     let started = Instant::now();
+    let (typed, target) = split_target(&args.paths)?;
     let (mut sources, mut in_buckets) = (Vec::new(), bucket::Sources::default());
-    for source in &args.sources {
+    for source in typed {
         sources.extend(in_buckets.expand(source).await?.map_or_else(|| expand(source), Ok)?);
     }
     let names = sources.iter().map(|source| name_of(source)).collect::<Result<Vec<_>>>()?;
     let (folder, names) =
-        place(client, &Vec::from_iter(names.iter().map(String::as_str)), &args.target).await?;
+        place(client, &Vec::from_iter(names.iter().map(String::as_str)), &target.to_string_lossy())
+            .await?;
     let layout = args.layout.settle(client).await?;
 
     let (mut items, mut total) = (Vec::new(), 0);
