@@ -120,10 +120,9 @@ impl Codec {
     /// The part of an encoded row that holds its first `fields` fields.
     #[inline(always)]
     pub fn prefix<'a>(&self, bytes: Padded<'a>, fields: usize) -> Padded<'a> {
-        if fields == self.fields.len() { bytes } else { self.proper_prefix(bytes, fields) }
-    }
-
-    fn proper_prefix<'a>(&self, bytes: Padded<'a>, fields: usize) -> Padded<'a> {
+        if fields == self.fields.len() {
+            return bytes;
+        }
         let rest = self.fields[..fields].iter().fold(bytes, |rest, field| match field.kind {
             Kind::Int => read_int(rest).1,
             Kind::Float => rest.skip(8),

@@ -75,7 +75,12 @@ pub fn read_index(file: &File, length: u64, reducer: u32, reducers: u32) -> Resu
         let number = |index: usize| u32::from_le_bytes(numbers.as_chunks().0[index]);
         Entry { partition: number(0), records: number(1), segment: Segment::from_bytes(*segment) }
     };
-    Ok(bytes.as_chunks().0.iter().map(entry).collect())
+    let entries: Vec<Entry> = bytes.as_chunks().0.iter().map(entry).collect();
+    if entries.iter().any(|entry| entry.segment.end() > length) {
+        Err(damaged())
+    } else {
+        Ok(entries)
+    }
 }
 
 /// All that one reducer reads of a map's file, in order.

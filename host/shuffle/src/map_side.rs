@@ -11,6 +11,7 @@ use crate::{
     folds::Folds,
     map_file::MapFileWriter,
     partition::Partitioner,
+    prefetch::prefetch,
     record::{Records, SORT_OVERHEAD},
     segment::NewScratch,
     table::{CHUNK, Room, Table},
@@ -23,15 +24,14 @@ pub struct MapSide {
     partitioner: Option<Partitioner>,
     aggregation: Option<Aggregation>,
     buffers: Buffers,
-    scratch: Vec<u8>,
+    /// A chunk's keys, where they have to be encoded.
+    keys: Batch,
 }
 
 struct Aggregation {
     table: Table,
     folds: Folds,
     budget: usize,
-    /// A chunk's keys, where they have to be encoded.
-    keys: Batch,
 }
 
 /// A buffer for each partition. When they are full together, they are combined and written.
@@ -60,7 +60,7 @@ impl MapSide {
             let folds = Folds::new(folds, &mapped.value);
             let table = Table::new(folds.words(), plan.table_key)?;
             // Long keys are found by 32-bit offsets.
-            Ok(Aggregation { table, folds, budget: (memory / 2).min(1 << 30), keys: Batch::new(1) })
+            Ok(Aggregation { table, folds, budget: (memory / 2).min(1 << 30) })
         });
         // Small buffers stay in the cache, but a combiner gains from seeing more at once.
         let useful =
@@ -83,25 +83,15 @@ impl MapSide {
                 new_scratch,
                 tally: Tally::default(),
             },
-            scratch: Default::default(),
+            keys: Batch::new(1),
         })
     }
 
     pub fn push(&mut self, rows: BatchView) -> Result<()> {
-        if self.aggregation.is_some() {
-            return rows.chunks(CHUNK).try_for_each(|chunk| self.aggregate(chunk));
-        }
-        for row in rows.rows() {
-            let (index, fields) = row.split_at(usize::from(self.partitioner.is_none()));
-            let (key, value) = fields.split_at(self.key_codec.width());
-            let key = self.key_codec.encode(key, &mut self.scratch);
-            let partition = match &self.partitioner {
-                Some(partitioner) => partitioner.partition(key),
-                None => self.buffers.chosen_partition(index),
-            };
-            self.buffers.push(partition, key, |out| self.value_codec.append(value, out))?;
-        }
-        Ok(())
+        rows.chunks(CHUNK).try_for_each(|chunk| match self.aggregation {
+            Some(_) => self.aggregate(chunk),
+            None => self.scatter(chunk),
+        })
     }
 
     /// Returns the length and the digest of the map's file, and what was counted.
@@ -112,8 +102,28 @@ impl MapSide {
         Ok((length, digest, self.buffers.tally))
     }
 
+    #[inline(never)]
+    fn scatter(&mut self, rows: BatchView) -> Result<()> {
+        let first_key = usize::from(self.partitioner.is_none());
+        let keys = encoded_keys(&self.key_codec, rows, first_key, &mut self.keys, |_, _| {});
+        let mut partitions = [0; CHUNK];
+        match &self.partitioner {
+            Some(partitioner) => partitioner.assign(keys, &mut partitions),
+            None => partitions.iter_mut().zip(rows.rows()).for_each(|(partition, row)| {
+                *partition = self.buffers.chosen_partition(row);
+            }),
+        }
+        let first_value = first_key + self.key_codec.width();
+        for ((row, key), &partition) in rows.rows().zip(keys.column(0)).zip(&partitions) {
+            let (_, value) = row.split_at(first_value);
+            self.buffers
+                .push(partition as usize, key, |out| self.value_codec.append(value, out))?;
+        }
+        Ok(())
+    }
+
     fn aggregate(&mut self, rows: BatchView) -> Result<()> {
-        let Some(Aggregation { table, folds, budget, keys }) = &mut self.aggregation else {
+        let Some(Aggregation { table, folds, budget }) = &mut self.aggregation else {
             unreachable!("only called for a step that aggregates");
         };
         let room = table.make_room(budget.saturating_sub(folds.kept_bytes()))?;
@@ -123,23 +133,13 @@ impl MapSide {
             return self.aggregate(rows);
         }
         let first_key = usize::from(self.partitioner.is_none());
-        let table_keys = if first_key == 0 && self.key_codec.is_verbatim() {
-            rows
-        } else {
-            keys.clear();
-            for row in rows.rows() {
-                let (index, fields) = row.split_at(first_key);
-                keys.write_field(|key| {
-                    if first_key == 1 {
-                        key.extend((self.buffers.chosen_partition(index) as u32).to_le_bytes());
-                    }
-                    self.key_codec.append(fields, key);
-                });
+        let keys = encoded_keys(&self.key_codec, rows, first_key, &mut self.keys, |row, key| {
+            if first_key == 1 {
+                key.extend(self.buffers.chosen_partition(row).to_le_bytes());
             }
-            keys.view()
-        };
+        });
         let mut starts = [0; CHUNK];
-        let states = table.find_or_add(table_keys, &mut starts);
+        let states = table.find_or_add(keys, &mut starts);
         folds.update(rows, first_key + self.key_codec.width(), &starts[..rows.len()], states);
         Ok(())
     }
@@ -158,10 +158,33 @@ impl MapSide {
     }
 }
 
+/// Rows that each start with an encoded key, after whatever `lead` puts before it.
+#[inline(always)]
+fn encoded_keys<'a>(
+    codec: &Codec,
+    rows: BatchView<'a>,
+    first_key: usize,
+    keys: &'a mut Batch,
+    lead: impl Fn(Row, &mut Vec<u8>),
+) -> BatchView<'a> {
+    if first_key == 0 && codec.is_verbatim() {
+        return rows;
+    }
+    keys.clear();
+    for row in rows.rows() {
+        keys.write_field(|key| {
+            lead(row, key);
+            codec.append(row.split_at(first_key).1, key);
+        });
+    }
+    keys.bytes.extend_from_slice(&[0; Padded::ROOM]);
+    keys.view()
+}
+
 impl Buffers {
     #[inline]
-    fn chosen_partition(&self, index: Row) -> usize {
-        (number(index.field(0)) as i64).rem_euclid(self.partitions.len() as i64) as usize
+    fn chosen_partition(&self, row: Row) -> u32 {
+        (number(row.field(0)) as i64).rem_euclid(self.partitions.len() as i64) as u32
     }
 
     #[inline(always)]
@@ -171,7 +194,11 @@ impl Buffers {
         key: Padded,
         value: impl FnOnce(&mut Vec<u8>),
     ) -> Result<()> {
-        self.footprint += self.partitions[partition].push(key, value) + SORT_OVERHEAD;
+        let records = &mut self.partitions[partition];
+        self.footprint += records.push(key, value) + SORT_OVERHEAD;
+        // The processor cannot follow so many streams by itself.
+        prefetch(&records.bytes, records.bytes.len() + 64);
+        prefetch(&records.bytes, records.bytes.len() + 128);
         if self.footprint >= self.limit { self.write() } else { Ok(()) }
     }
 

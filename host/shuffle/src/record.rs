@@ -16,7 +16,7 @@ pub struct Records {
 }
 
 /// What sorting costs for each record, on top of its bytes.
-pub const SORT_OVERHEAD: usize = 33;
+pub const SORT_OVERHEAD: usize = 35;
 
 impl<'a> Record<'a> {
     /// The record at `offset`, and the offset of the next.
@@ -36,9 +36,14 @@ impl Records {
     #[inline(always)]
     pub fn push(&mut self, key: Padded, value: impl FnOnce(&mut Vec<u8>)) -> usize {
         let start = self.bytes.len();
-        varint::push(&mut self.bytes, key.length());
-        let length_at = self.bytes.len();
-        self.bytes.push(0);
+        match key.length() {
+            length @ ..0x80 => self.bytes.extend_from_slice(&[length as u8, 0]),
+            length => {
+                varint::push(&mut self.bytes, length);
+                self.bytes.push(0);
+            }
+        }
+        let length_at = self.bytes.len() - 1;
         key.append_to(&mut self.bytes);
         value(&mut self.bytes);
         match self.bytes.len() - length_at - 1 - key.length() {

@@ -10,7 +10,7 @@ use mr_records::Padded;
 
 use crate::{
     prefetch::prefetch,
-    radix::sort_entries,
+    radix::{Spare, sort_entries},
     record::{Record, Records},
 };
 
@@ -26,10 +26,12 @@ const AHEAD: usize = 16;
 pub struct SortedRun {
     pub records: Records,
     entries: Vec<u128>,
-    spare: Vec<u128>,
+    spare: Spare,
     /// For each position, whether the next has the same key.
     key_repeats: Vec<bool>,
     position: usize,
+    /// How far into a record to prefetch.
+    reach: usize,
 }
 
 /// Entries whose records agree up to `depth` bytes into their key, or into their value.
@@ -44,6 +46,7 @@ impl SortedRun {
     pub fn sort(&mut self, by_value: bool) {
         let bytes = &self.records.bytes;
         self.position = 0;
+        self.reach = (bytes.len() / self.records.count.max(1)).min(128);
         self.entries.clear();
         self.key_repeats.clear();
         self.key_repeats.resize(self.records.count, false);
@@ -91,7 +94,14 @@ impl SortedRun {
     #[inline(always)]
     pub fn advance(&mut self) -> bool {
         self.position += 1;
-        prefetch_record(&self.records.bytes, self.entries.get(self.position + AHEAD));
+        if let Some(&entry) = self.entries.get(self.position + AHEAD) {
+            let offset = entry as u32 as usize;
+            prefetch(&self.records.bytes, offset);
+            prefetch(&self.records.bytes, offset + self.reach);
+            if self.reach > 64 {
+                prefetch(&self.records.bytes, offset + 64);
+            }
+        }
         self.key_repeats[self.position - 1]
     }
 

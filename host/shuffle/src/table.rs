@@ -4,6 +4,8 @@
 //! touch one cache line. That line is the cost to hide: a key's slot is prefetched well before
 //! it is looked at, and keys that are not where they hash to are set aside without a branch.
 
+use std::collections::HashSet;
+
 use memmap2::MmapMut;
 use mr_plan::Result;
 use mr_records::{BatchView, Padded, ones};
@@ -23,16 +25,17 @@ const LONG: u64 = 0xff << 56;
 /// A table up to this size stays in the cache.
 const SMALL: usize = 4 << 20;
 
+const SAMPLED_ONE_IN: usize = 256;
+const MOST_REMEMBERED: usize = 1 << 16;
+
 pub struct Table {
     memory: MmapMut,
     slots: usize,
     /// Words in a slot.
     stride: usize,
     used: usize,
-    /// Rows since it was last drained.
-    rows: usize,
-    /// Keys in all its drains.
-    drained: usize,
+    /// The [`Self::sample`] of each time that it was drained.
+    drained: HashSet<u64>,
     long_keys: Vec<u8>,
     hash_key: HashKey,
 }
@@ -42,7 +45,7 @@ pub struct Table {
 pub enum Room {
     Made,
     OverBudget,
-    /// Its keys hardly repeat, so a larger table would only be a slower one.
+    /// Few keys come back once they are drained, so a larger table would only be a slower one.
     NotWorthIt,
 }
 
@@ -50,7 +53,7 @@ impl Table {
     pub fn new(state_words: usize, hash_key: HashKey) -> Result<Self> {
         let (slots, stride) = (4 * CHUNK, 2 + state_words);
         let (memory, long_keys) = (zeroed(slots * stride)?, Vec::new());
-        Ok(Self { memory, slots, stride, used: 0, rows: 0, drained: 0, long_keys, hash_key })
+        Ok(Self { memory, slots, stride, used: 0, drained: HashSet::new(), long_keys, hash_key })
     }
 
     /// Makes room for another chunk within `budget` bytes.
@@ -65,9 +68,7 @@ impl Table {
             return Ok(Room::OverBudget);
         }
         if !has_room {
-            // Keys may repeat only after a long time, so now and then it grows all the same.
-            let hardly_repeat = self.rows - self.used < self.used / 256;
-            if self.memory.len() >= SMALL / 2 && hardly_repeat && self.drained < 16 * self.used {
+            if self.memory.len() >= SMALL && !self.has_returning_keys() {
                 return Ok(Room::NotWorthIt);
             }
             self.grow()?;
@@ -104,23 +105,28 @@ impl Table {
 
         let strays = &strays[..stray_count];
         if !self.long_keys.is_empty() {
-            strays.iter().for_each(|&index| self.prefetch_key(&words[starts[index] - 2..]));
+            strays
+                .iter()
+                .for_each(|&index| prefetch_key(&self.long_keys, &words[starts[index] - 2..]));
         }
         for &index in strays {
             starts[index] =
                 2 + self.probe(starts[index] - 2, wanted[index], || keys.row(index).field(0));
         }
-        self.rows += keys.len();
         bytemuck::cast_slice_mut(&mut self.memory)
     }
 
     /// Hands over every key with its state, and leaves the table empty.
     #[inline]
     pub fn drain(&mut self, mut take: impl FnMut(Padded, &[u64]) -> Result<()>) -> Result<()> {
-        for block in bytemuck::cast_slice(&self.memory).chunks(64 * self.stride) {
+        if self.drained.len() > MOST_REMEMBERED {
+            self.drained.clear();
+        }
+        self.drained.extend(self.sample());
+        for block in bytemuck::cast_slice_mut(&mut self.memory).chunks_mut(64 * self.stride) {
             let slots = used_slots(block, self.stride);
             if !self.long_keys.is_empty() {
-                slots.clone().for_each(|slot| self.prefetch_key(slot));
+                slots.clone().for_each(|slot| prefetch_key(&self.long_keys, slot));
             }
             for slot in slots {
                 let key = match slot[1] >= LONG {
@@ -131,12 +137,24 @@ impl Table {
                 };
                 take(key, &slot[2..self.stride])?;
             }
+            block.fill(0);
         }
-        self.memory.fill(0);
         self.long_keys.clear();
-        self.drained += self.used;
-        (self.used, self.rows) = (0, 0);
+        self.used = 0;
         Ok(())
+    }
+
+    /// Whether a third of its keys have been drained before.
+    fn has_returning_keys(&self) -> bool {
+        let sample = self.sample();
+        3 * sample.iter().filter(|&hash| self.drained.contains(hash)).count() > sample.len()
+    }
+
+    /// The hashes in its first slots, which are about the same keys' whatever its size.
+    fn sample(&self) -> Vec<u64> {
+        let words: &[u64] = bytemuck::cast_slice(&self.memory);
+        let slots = words.chunks_exact(self.stride).take(self.slots / SAMPLED_ONE_IN);
+        slots.filter(|slot| slot[1] != 0).map(|slot| hash_of(self.hash_key, slot)).collect()
     }
 
     /// The slot of a key, from its home at `at` on.
@@ -165,14 +183,6 @@ impl Table {
         }
     }
 
-    #[inline(always)]
-    fn prefetch_key(&self, slot: &[u64]) {
-        let place = if slot[1] >= LONG { slot[0] } else { 0 };
-        let (start, length) = ((place >> 32) as usize, place as u32 as usize);
-        prefetch(&self.long_keys, start);
-        prefetch(&self.long_keys, start + length);
-    }
-
     #[cold]
     fn grow(&mut self) -> Result<()> {
         self.slots *= 2;
@@ -180,9 +190,7 @@ impl Table {
         let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.memory);
         for block in bytemuck::cast_slice(&old).chunks(64 * self.stride) {
             for slot in used_slots(block, self.stride) {
-                let key = [if slot[1] >= LONG { 0 } else { slot[0] }, slot[1]];
-                let hash = hash::of_words(self.hash_key, key);
-                let mut at = hash::bucket(hash, self.slots) * self.stride;
+                let mut at = hash::bucket(hash_of(self.hash_key, slot), self.slots) * self.stride;
                 while words[at + 1] != 0 {
                     at = next_slot(at, self.stride, words.len());
                 }
@@ -199,6 +207,19 @@ fn used_slots(block: &[u64], stride: usize) -> impl Iterator<Item = &[u64]> + Cl
     let slots = block.chunks_exact(stride);
     let used = slots.rfold(0, |mask, slot| mask << 1 | u64::from(slot[1] != 0));
     ones(used).map(move |index| &block[index * stride..])
+}
+
+#[inline(always)]
+fn prefetch_key(long_keys: &[u8], slot: &[u64]) {
+    let place = if slot[1] >= LONG { slot[0] } else { 0 };
+    let (start, length) = ((place >> 32) as usize, place as u32 as usize);
+    prefetch(long_keys, start);
+    prefetch(long_keys, start + length);
+}
+
+#[inline]
+fn hash_of(hash_key: HashKey, slot: &[u64]) -> u64 {
+    hash::of_words(hash_key, [if slot[1] >= LONG { 0 } else { slot[0] }, slot[1]])
 }
 
 #[inline]

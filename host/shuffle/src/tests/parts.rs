@@ -74,12 +74,12 @@ fn entries_sort_whichever_of_their_bits_differ() {
     let rng = &mut Rng::with_seed(2);
     for _ in 0..300 {
         let differing = (0..rng.u8(..7)).fold(u128::MAX << 32, |bits, _| bits & rng.u128(..));
-        let (common, count) = (rng.u128(..) << 32, 1 << rng.u8(..14));
+        let (common, count) = (rng.u128(..) << 32, 1 << rng.u8(..18));
         let mut entries: Vec<_> =
             (0..rng.u128(..count)).map(|low| common ^ rng.u128(..) & differing | low).collect();
         let mut plain = entries.clone();
         plain.sort_unstable();
-        sort_entries(&mut entries, &mut Vec::new());
+        sort_entries(&mut entries, &mut <_>::default());
         assert_eq!(entries, plain);
     }
 }
@@ -157,8 +157,9 @@ fn the_table_stays_small_for_distinct_keys_but_finds_a_long_cycle() {
         count_in_table(&keys, 1 << 30)
     };
     let (drained, reasons) = cycle(u32::MAX, 300_000);
-    assert!(drained.len() == 300_000 && reasons.contains(&Room::NotWorthIt));
-    let (drained, _) = cycle(50_000, 2_000_000);
+    assert_eq!(drained.len(), 300_000);
+    assert_eq!(reasons, [Room::NotWorthIt, Room::NotWorthIt]);
+    let (drained, _) = cycle(200_000, 2_000_000);
     assert_eq!(drained.iter().map(|(_, count)| count).sum::<u64>(), 2_000_000);
     assert!(drained.len() < 700_000, "{}", drained.len());
 }
@@ -166,12 +167,17 @@ fn the_table_stays_small_for_distinct_keys_but_finds_a_long_cycle() {
 #[test]
 fn ranges_agree_with_a_binary_search() {
     let (rng, mut plan) = (&mut Rng::with_seed(5), Rig::new(&["bytes"], &[]).plan);
+    let path = |rng: &mut Rng| {
+        let parts: [&[u8]; 5] =
+            [b"\0", b"a", b"\0\0\0\0\0\0\0\0", b"one long part", b"one long pan"];
+        (0..rng.usize(..5)).flat_map(|_| parts[rng.usize(..5)]).copied().collect::<Vec<u8>>()
+    };
     for _ in 0..500 {
-        let mut bounds: Vec<_> = (0..rng.usize(..12)).map(|_| random_bytes(rng)).collect();
+        let mut bounds: Vec<_> = (0..rng.usize(..40)).map(|_| path(rng)).collect();
         bounds.sort();
         plan.partitioning = Partitioning::Range { bounds: bounds.clone() };
         let partitioner = Partitioner::new(&plan, &Codec::for_key(&[])).unwrap();
-        for key in (0..50).map(|_| random_bytes(rng)).chain(bounds.clone()) {
+        for key in (0..50).map(|_| path(rng)).chain(bounds.clone()) {
             let plain = bounds.partition_point(|bound| *bound <= key);
             assert_eq!(partitioner.partition(key[..].into()), plain);
         }
