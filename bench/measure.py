@@ -33,7 +33,12 @@ FEWEST_SAMPLES = 10
 
 _STDOUT = SCRATCH / "stdout"
 _STDERR = SCRATCH / "stderr"
-_ENVIRONMENT = {"LC_ALL": "C", "MR_HOME": str(MR_HOME), "TMPDIR": str(SCRATCH)}
+_ENVIRONMENT = {
+    "LC_ALL": "C",
+    "SPARK_LOCAL_IP": "127.0.0.1",
+    "MR_HOME": str(MR_HOME),
+    "TMPDIR": str(SCRATCH),
+}
 
 
 class RunFailedError(Exception):

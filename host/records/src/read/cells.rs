@@ -58,6 +58,14 @@ impl CellParser {
             (Kind::Text | Kind::Bytes, Cell::Text(text)) => batch.push_field(text),
             (Kind::Int, Cell::Int(value)) if has_no_marks => batch.push_number(value as u64),
             (Kind::Float, Cell::Float(value)) if has_no_marks => batch.push_number(value.to_bits()),
+            (Kind::Text, Cell::Json([b'"', text @ .., b'"'])) if !text.contains(&b'\\') => {
+                batch.push_field(text)
+            }
+            (kind @ (Kind::Int | Kind::Float), Cell::Json(value))
+                if has_no_marks && let Some(bits) = numbers::parse_plain(kind, value) =>
+            {
+                batch.push_number(bits)
+            }
             _ => self.convert(column, cell, batch)?,
         }
         Ok(())

@@ -3,6 +3,7 @@
 //! [`probe`] cuts a file at exact record boundaries, so the reader that [`open`] gives for a split
 //! never has to guess where a record starts, and reads nothing of its neighbours.
 
+mod ahead;
 pub(crate) mod cells;
 mod chunks;
 pub(crate) mod columns;

@@ -9,6 +9,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use mr_plan::{Compression, Failure, ReadOptions, Result, limits, show_size};
 
+use super::ahead::ReadAhead;
 use crate::Blob;
 
 pub type Stream = Box<dyn Read + Send>;
@@ -29,15 +30,17 @@ pub fn decompressed(blob: &Blob, range: Range<u64>) -> Result<Stream> {
     Ok(match compression {
         None => Box::new(raw),
         Some(codec @ Compression::Gzip) => {
-            Box::new(Decoder(codec, flate2::read::MultiGzDecoder::new(raw), unpacked))
+            decoding(codec, flate2::read::MultiGzDecoder::new(raw), unpacked)
         }
-        Some(codec @ Compression::Zstd) => {
-            Box::new(Decoder(codec, zstd::Decoder::new(raw)?, unpacked))
-        }
+        Some(codec @ Compression::Zstd) => decoding(codec, zstd::Decoder::new(raw)?, unpacked),
         Some(codec @ Compression::Bzip2) => {
-            Box::new(Decoder(codec, bzip2::read::MultiBzDecoder::new(raw), unpacked))
+            decoding(codec, bzip2::read::MultiBzDecoder::new(raw), unpacked)
         }
     })
+}
+
+fn decoding(codec: Compression, decoder: impl Read + Send + 'static, unpacked: Unpacked) -> Stream {
+    Box::new(ReadAhead::new(Box::new(Decoder(codec, decoder, unpacked))))
 }
 
 /// The first `length` bytes of what the file holds, or all if there are fewer.

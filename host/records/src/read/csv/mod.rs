@@ -67,6 +67,15 @@ impl Csv {
         }
         for (column, pick) in self.header.picks.iter().enumerate() {
             match Content::of(&batch.bytes, record.cell(pick.cell), pick.trims) {
+                Content::Span(span)
+                    if span.is_empty()
+                        && !self.parser.kind(column).is_number()
+                        && is_totals_row(record, &batch.bytes) =>
+                {
+                    return Err(Failure::job("this row looks like a total of the others")
+                        .hint("remove it; if it is data, quote its first cell")
+                        .into());
+                }
                 Content::Span(span) => self.parser.push_span(column, span, batch)?,
                 Content::Unescaped(text) => self.parser.push(column, Cell::Text(&text), batch)?,
             }
@@ -166,6 +175,15 @@ impl Reader for Csv {
 #[inline]
 pub fn may_be_header(cell: &[u8], names: &[String]) -> bool {
     names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(cell))
+}
+
+/// Asked only of a row that leaves a wanted text empty, as a spreadsheet's totals do.
+#[cold]
+fn is_totals_row(record: Record, text: &[u8]) -> bool {
+    let first = text[record.cell(0)].trim_ascii();
+    let label = first.strip_suffix(b":").unwrap_or(first);
+    let labels = ["total", "totals", "grand total", "subtotal"];
+    labels.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
 }
 
 fn unclosed_quote() -> Failure {

@@ -124,6 +124,14 @@ fn a_repeated_header_is_never_data_silently() {
 }
 
 #[test]
+fn a_totals_row_is_never_an_empty_key_silently() {
+    let read = csv("id,k,v\n1,a,1\n2,,2\ntotal,b,3\n\"Total\",,4\nTotal:,,10\n").unwrap();
+    assert_eq!(read.text(), ["a|1", "|2", "b|3", "|4"]);
+    assert_eq!(read.rejects.len(), 1);
+    assert!(read.rejects[0].reason.contains("a total of the others"));
+}
+
+#[test]
 fn without_names_a_first_row_with_a_number_is_data() {
     let plan = by_position(InputFormat::Csv, &[Kind::Text, Kind::Int]);
     for content in ["a;1;x\nb;2;y\n", "\nk,v\na,1\nb,2\n"] {

@@ -1,5 +1,6 @@
 //! A JSON value on each line.
 
+mod flat;
 mod object;
 mod survey;
 #[cfg(test)]

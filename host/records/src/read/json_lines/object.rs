@@ -9,11 +9,12 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
+use super::flat;
 use crate::read::columns::find_name;
 
 /// Names, and values as they are written.
 #[derive(Default)]
-pub struct Object<'a>(Vec<(Name<'a>, &'a RawValue)>);
+pub struct Object<'a>(Vec<(Name<'a>, &'a str)>);
 
 /// Borrowed unless it has escapes.
 #[derive(Deserialize)]
@@ -23,6 +24,10 @@ impl<'a> Object<'a> {
     /// Takes the members of the object in `text`, in place of those it had.
     #[inline]
     pub fn parse(&mut self, text: &'a str) -> serde_json::Result<()> {
+        self.0.clear();
+        if flat::members(text, |name, value| self.0.push((Name(name.into()), value))).is_some() {
+            return Ok(());
+        }
         self.0.clear();
         let mut from = serde_json::Deserializer::from_str(text);
         from.deserialize_map(self)?;
@@ -38,7 +43,7 @@ impl<'a> Object<'a> {
     #[inline]
     pub fn get(&self, name: &str) -> Result<Option<&'a str>> {
         match find_name(name, self.names())? {
-            Some(index) => Ok(Some(self.0[index].1.get())),
+            Some(index) => Ok(Some(self.0[index].1)),
             None => self.get_nested(name),
         }
     }
@@ -62,8 +67,8 @@ impl<'a> Visitor<'a> for &mut Object<'a> {
 
     #[inline]
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<(), A::Error> {
-        while let Some(member) = members.next_entry()? {
-            self.0.push(member);
+        while let Some((name, value)) = members.next_entry::<_, &RawValue>()? {
+            self.0.push((name, value.get()));
         }
         Ok(())
     }
