@@ -2,7 +2,7 @@
 /** @import { Batch, Cells, Schema } from "mr:job/records@0.1.0" */
 /** @import { Kind, Part, Shape } from "./index.js" */
 import { Fatal, show } from "./errors.js";
-import { binaryOf, bytesOf, decode, encode, isAscii } from "./text.js";
+import { binaryOf, decode, encode, isAscii } from "./text.js";
 
 /**
  * @template Cell
@@ -50,7 +50,10 @@ const bigint = {
   reader: (all) => numbers(all, (view, start) => view.getBigInt64(start, true)),
   cell: (value) =>
     typeof value === "bigint" && value === BigInt.asIntN(64, value) ? value : undefined,
-  column: (cells) => ({ tag: "numbers", val: new Uint8Array(new BigInt64Array(cells).buffer) }),
+  column: (cells) => ({
+    tag: "numbers",
+    val: binaryOf(new Uint8Array(new BigInt64Array(cells).buffer)),
+  }),
 };
 
 /** @type {Codec<bigint>} */
@@ -64,7 +67,10 @@ const int = {
 const float = {
   reader: (all) => numbers(all, (view, start) => view.getFloat64(start, true)),
   cell: (value) => (typeof value === "number" ? value : undefined),
-  column: (cells) => ({ tag: "numbers", val: new Uint8Array(new Float64Array(cells).buffer) }),
+  column: (cells) => ({
+    tag: "numbers",
+    val: binaryOf(new Uint8Array(new Float64Array(cells).buffer)),
+  }),
 };
 
 const CODECS = new Map(Object.entries({ text, json, bytes, bigint, int, float }));
@@ -131,6 +137,6 @@ function numbers(bytes, read) {
 /** @type {(cells: string[], toBinary: (cell: string) => string) => Cells} */
 function strings(cells, toBinary) {
   return cells.join("").includes("\0")
-    ? { tag: "separate", val: cells.map((cell) => bytesOf(toBinary(cell))) }
-    : { tag: "joined", val: bytesOf(toBinary(cells.join("\0"))) };
+    ? { tag: "separate", val: cells.map(toBinary) }
+    : { tag: "joined", val: toBinary(cells.join("\0")) };
 }

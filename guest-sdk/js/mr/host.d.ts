@@ -5,7 +5,7 @@ declare module "mr:job/records@0.1.0" {
   export type Groups = { keys: Batch; values: Batch; sizes: number[]; unfinished: boolean };
   export type Schema = { key: string[]; value: string[] };
   export type Cells =
-    { tag: "numbers" | "joined"; val: Uint8Array } | { tag: "separate"; val: Uint8Array[] };
+    { tag: "numbers" | "joined"; val: string } | { tag: "separate"; val: string[] };
 }
 
 declare module "mr:job/context@0.1.0" {

@@ -6,7 +6,7 @@ would take most of a job's time.
 
 import json
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Buffer, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from operator import itemgetter
@@ -136,12 +136,16 @@ def _write_checked(kind: type, cells: Sequence[Any], what: str) -> records.Cells
 
 def _write(kind: type, cells: Sequence[Any]) -> records.Cells:
     if kind in _NUMBERS:
-        return records.Cells_Numbers(array(_NUMBERS[kind], cells).tobytes())
-    joined = b"\0".join(cells) if kind is bytes else _utf8("\0".join(cells))
-    if joined.count(0) == len(cells) - 1:
+        return records.Cells_Numbers(_binary(array(_NUMBERS[kind], cells)))
+    joined = _binary(b"\0".join(cells)) if kind is bytes else _encoded("\0".join(cells))
+    if joined.count("\0") == len(cells) - 1:
         return records.Cells_Joined(joined)
-    return records.Cells_Separate(list(map(bytes if kind is bytes else _utf8, cells)))
+    return records.Cells_Separate(list(map(_binary if kind is bytes else _encoded, cells)))
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="surrogateescape")
+def _binary(content: Buffer) -> str:
+    return str(content, "latin-1")
+
+
+def _encoded(text: str) -> str:
+    return text if text.isascii() else _binary(text.encode(errors="surrogateescape"))

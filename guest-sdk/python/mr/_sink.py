@@ -42,7 +42,7 @@ class Sink:
             columns = self._shape.encode(rows)
             task.emit_columns(self._name, len(rows), columns)
             values = [column.value for column in columns]
-            size = sum(len(v) if isinstance(v, bytes) else sum(map(len, v)) for v in values)
+            size = sum(len(v) if isinstance(v, str) else sum(map(len, v)) for v in values)
             fitting = 1 + len(rows) * _FLUSH_BYTES // (size + 1)
             self._limit = min(2 * self._limit, fitting, _MOST_ROWS)
 

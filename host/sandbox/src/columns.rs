@@ -16,13 +16,18 @@ pub fn to_batch(rows: usize, columns: &[Cells], room: usize) -> Result<Batch> {
     let mut batch = Batch { spans: vec![0; 2 * rows * width], ..Batch::new(width) };
     for (field, cells) in columns.iter().enumerate() {
         let is_whole = match cells {
-            Cells::Numbers(bytes) => fill(&mut batch, field, bytes, 0, bytes.chunks(8).map(len)),
-            Cells::Joined(bytes) if rows == 0 => bytes.is_empty(),
-            Cells::Joined(bytes) => {
-                fill(&mut batch, field, bytes, 1, bytes.split(|&byte| byte == 0).map(len))
+            Cells::Numbers(binary) => {
+                let bytes = bytes_of(binary)?;
+                fill(&mut batch, field, &bytes, 0, bytes.chunks(8).map(len))
+            }
+            Cells::Joined(binary) if rows == 0 => binary.is_empty(),
+            Cells::Joined(binary) => {
+                let bytes = bytes_of(binary)?;
+                fill(&mut batch, field, &bytes, 1, bytes.split(|&byte| byte == 0).map(len))
             }
             Cells::Separate(cells) => {
-                fill(&mut batch, field, &cells.concat(), 0, cells.iter().map(Vec::len))
+                let lengths = cells.iter().map(|cell| cell.chars().count());
+                fill(&mut batch, field, &bytes_of(&cells.concat())?, 0, lengths)
             }
         };
         if !is_whole {
@@ -30,6 +35,14 @@ pub fn to_batch(rows: usize, columns: &[Cells], room: usize) -> Result<Batch> {
         }
     }
     Ok(batch)
+}
+
+fn bytes_of(binary: &str) -> Result<Vec<u8>> {
+    if binary.is_ascii() {
+        return Ok(binary.as_bytes().to_vec());
+    }
+    let bytes: Option<Vec<u8>> = binary.chars().map(|byte| u8::try_from(byte).ok()).collect();
+    bytes.ok_or_else(|| Failure::job("an emitted column holds a character above U+00FF"))
 }
 
 /// Points a field of each row at its cell, which has `gap` bytes after it. False unless there are
@@ -62,20 +75,26 @@ mod tests {
     #[test]
     fn columns_become_rows() {
         let columns = [
-            Cells::Joined(b"ab\0".into()),
-            Cells::Numbers(b"1234567887654321".into()),
-            Cells::Separate(vec![b"\0".into(), b"c".into()]),
+            Cells::Joined("ab\0".into()),
+            Cells::Numbers("1234567887654321".into()),
+            Cells::Separate(vec!["\0".into(), "\u{c3}\u{a9}".into()]),
         ];
         let batch = to_batch(2, &columns, 1000).unwrap();
         let cell = |&[start, end]: &[u32; 2]| &batch.bytes[start as usize..end as usize];
         let cells: Vec<_> = batch.spans.as_chunks().0.iter().map(cell).collect();
-        assert_eq!(cells, ["ab", "12345678", "\0", "", "87654321", "c"].map(str::as_bytes));
+        assert_eq!(cells, ["ab", "12345678", "\0", "", "87654321", "é"].map(str::as_bytes));
+    }
+
+    #[test]
+    fn a_character_that_is_no_byte_is_refused() {
+        let failure = to_batch(1, &[Cells::Joined("€".into())], 1000).unwrap_err();
+        assert!(failure.message.contains("above U+00FF"), "{failure}");
     }
 
     #[test]
     fn a_wrong_number_of_rows_is_refused() {
         for (rows, says) in [(0, "have 0"), (1, "have 1"), (3, "have 3"), (1 << 31, "too many")] {
-            let failure = to_batch(rows, &[Cells::Joined(b"a\0b".into())], 1000).unwrap_err();
+            let failure = to_batch(rows, &[Cells::Joined("a\0b".into())], 1000).unwrap_err();
             assert!(failure.message.contains(says), "{failure}");
         }
     }

@@ -1,5 +1,4 @@
 // Counts words: as the mapper it prints each with 1, and otherwise it adds up each key's numbers.
-#define _POSIX_C_SOURCE 200809L
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +34,7 @@ static void add_up(void) {
     if (word) {
         printf("%s\t%lld\n", word, sum);
     }
+    free(word);
 }
 
 int main(int count, char **arguments) {
