@@ -30,11 +30,12 @@ fn write_amounts(desk: &Desk, name: &str, amounts: &[(String, i64)]) {
     desk.write(name, lines_of(amounts, |(key, amount)| format!("{key}\t{amount}")));
 }
 
-/// Counts words natively.
+/// Counts words natively. They end at ASCII whitespace.
 pub fn wordcount(desk: &Desk) {
     let text = prose(1, 4000) + &"long ".repeat(100_000) + &"w".repeat(300_000);
+    let text = text + "\nno\u{a0}break\u{85}or\x1cother\u{2003}space\x0cbut ASCII's\n";
     desk.write("in", &text);
-    gives(desk, "wordcount", "--input in", counts(text.split_whitespace()));
+    gives(desk, "wordcount", "--input in", counts(text.split_ascii_whitespace()));
 }
 
 /// Counts words with a combiner and a reducer.

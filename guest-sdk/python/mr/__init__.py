@@ -11,6 +11,7 @@ from ._job import Input, Job
 from ._main import main
 from ._sink import Output
 from ._task import Task, add, count, current_task, origin, progress
+from ._text import words
 
 __all__ = [
     "Data",
@@ -26,4 +27,5 @@ __all__ = [
     "main",
     "origin",
     "progress",
+    "words",
 ]

@@ -47,7 +47,7 @@ func main() {
 
 func words() mr.Data[string, int] {
 	return mr.MapKeys(mr.Lines(), func(line string, emit func(string, int)) error {
-		for word := range strings.FieldsSeq(line) {
+		for word := range mr.Words(line) {
 			emit(word, 1)
 		}
 		return nil
@@ -142,7 +142,7 @@ func driver() {
 	stopWords := strings.Fields(string(mr.SideFile("stop")))
 	stopped := mr.NewOutput[string, mr.None]("stopped")
 	counts := mr.MapKeys(mr.Lines(), func(line string, emit func(string, mr.None)) error {
-		for word := range strings.FieldsSeq(line) {
+		for word := range mr.Words(line) {
 			if slices.Contains(stopWords, word) {
 				mr.Count("stopped", 1)
 				stopped.Emit(word, mr.None{})

@@ -19,7 +19,7 @@ def main(
 
 
 def wordcount(job: mr.Job) -> mr.Data:
-    return job.lines().map(str.split).count()
+    return job.lines().map(mr.words).count()
 
 
 def combine(job: mr.Job) -> mr.Data:

@@ -1,15 +1,11 @@
 package main
 
-import (
-	"strings"
-
-	"mr"
-)
+import "mr"
 
 func main() {
 	mr.Describe("Counts how often each word occurs.")
 	words := mr.MapKeys(mr.Lines(), func(line string, emit func(string, mr.None)) error {
-		for word := range strings.FieldsSeq(line) {
+		for word := range mr.Words(line) {
 			emit(word, mr.None{})
 		}
 		return nil
