@@ -12,13 +12,21 @@ fn share(svg: &str, name: &str) -> f64 {
 #[test]
 fn a_job_that_computes_shows_its_own_functions() {
     let desk = Desk::new();
-    let pi = || desk.example("pi").args("--param points=10000000");
-    let profiled =
-        pi().arg("--profile").succeeds().says(["the flame graph is in profile.svg", "  guest "]);
-    profiled.prints(pi().succeeds().stdout);
+    // One hard puzzle, with its digits renamed in each of nine ways.
+    let puzzle =
+        "800000000003600000070090200050007000000045700000100030001000068008500010090000400";
+    let renamed = |by: u8| {
+        puzzle.bytes().map(move |digit| if digit == b'0' { digit } else { b'1' + (digit + by) % 9 })
+    };
+    desk.write("in", Vec::from_iter((0..9).flat_map(|by| renamed(by).chain([b'\n']))));
+    let solve = || desk.example("sudoku").args("--input in");
+    let profiled = solve().arg("--profile").succeeds();
+    profiled
+        .says(["the flame graph is in profile.svg", "  guest "])
+        .prints(solve().succeeds().stdout);
     let svg = String::from_utf8(desk.read("profile.svg")).unwrap();
-    assert!(share(&svg, "step 1: map") > 50.0 && share(&svg, "guest") > 50.0, "{svg}");
-    assert!(share(&svg, "pi::") > 0.0, "{svg}");
+    assert!(share(&svg, "step 1: reduce") > 25.0, "{svg}");
+    assert!(share(&svg, "sudoku::cover::Board::search") > 25.0, "{svg}");
 }
 
 #[test]

@@ -63,7 +63,9 @@ mod tests {
         let is_own = |example: &&str| format!("{example} ").starts_with(&format!("{path} "));
         assert!(examples.iter().any(is_own), "`{path} --help` has no example");
         for example in examples {
-            let command = example.split(" #").next().unwrap().split([' ', ')']);
+            // What a shell would put in place of `$(...)` is a job's id.
+            let command = example.split(" #").next().unwrap().replace("$(", "1a2b | ");
+            let command = command.split(' ');
             let words = command.take_while(|word| !["|", ">", "<", "&&"].contains(word));
             if let Err(error) = Mr::try_parse_from(words.filter(|word| !word.is_empty())) {
                 panic!("the example `{example}` is wrong: {error}");

@@ -29,8 +29,9 @@ struct Samples {
     unplaced: Duration,
 }
 
-/// Call it before there is a [`Compiler`](crate::Compiler).
+/// Call it on the thread that runs tasks, before there is a [`Compiler`](crate::Compiler).
 pub fn enable() {
+    activity::follow_this_thread();
     SAMPLES.get_or_init(Mutex::default);
 }
 
