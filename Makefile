@@ -6,7 +6,8 @@
 # make test-hadoop   those that need real Hadoop and Spark
 # make chaos   jobs and puts on five daemons under seeded faults: SEEDS=7 SEEDS=1-50
 # make test-privileged   those that need root, to mount disks and cut networks
-# make test-install   install from the tarball and from git, and use that
+# make test-servers   those that need an S3 server, shells and groff
+# make test-install   install outside the checkout, and use that: FROM=tarball FROM=git
 # make fuzz    five minutes of libFuzzer on each parser: ONLY=pairs FUZZ_SECONDS=60
 # make lint    each language's formatter, linter and type checker
 # make bench   time mr beside its peers: ONLY=wordcount,sort SCALE=0.1 REPEAT=1
@@ -18,6 +19,7 @@ export MYPY_CACHE_DIR := $(CURDIR)/target/mypy
 
 CARGO_FLAGS := --release --workspace --locked
 CLIPPY := clippy $(CARGO_FLAGS) --all-targets
+SERVED := buckets:: manual::shells manual::every_command_has_a_man_page
 WASM := --target wasm32-unknown-unknown
 BENCH_CRATE := --manifest-path bench/native/Cargo.toml
 BENCH_TOOLS := target/venv/bench/bin
@@ -29,7 +31,7 @@ SHELL_SOURCES := .ci/run $(wildcard scripts/*.sh)
 
 # Cargo already uses every core, and locks the target folder.
 .NOTPARALLEL:
-.PHONY: build host jobs dist test-install demo test test-privileged lint lint-rust lint-scripts bench toolchains servers compilers
+.PHONY: build host jobs dist test-install test-servers demo test test-privileged lint lint-rust lint-scripts bench toolchains servers compilers
 
 build: jobs host
 
@@ -51,15 +53,18 @@ demo: build
 target/languages/%.wasm: $(LANGUAGE_SOURCES) | host toolchains
 	scripts/language-job.sh $*
 
-test: build toolchains commands $(LANGUAGE_JOBS) servers
-	cargo test $(CARGO_FLAGS) -- --skip hadoop:: --skip privileged::
+test: build toolchains commands $(LANGUAGE_JOBS)
+	cargo test $(CARGO_FLAGS) -- --skip hadoop:: --skip privileged:: $(addprefix --skip ,$(SERVED))
 	scripts/guest-cargo.sh test $(CARGO_FLAGS)
 
 test-privileged: build servers
 	cargo test $(CARGO_FLAGS) --test end_to_end -- privileged::
 
+test-servers: build servers
+	cargo test $(CARGO_FLAGS) --test end_to_end -- $(SERVED)
+
 test-install: build servers
-	scripts/test-install.sh tarball git
+	scripts/test-install.sh $(or $(FROM),tarball)
 
 lint: lint-scripts lint-rust
 

@@ -15,8 +15,9 @@ done
 for conda in micromamba mamba conda; do
     command -v $conda >/dev/null || continue
     echo "Fetching SeaweedFS with $conda into target/servers" >&2
-    exec $conda create --yes --quiet --prefix "$PWD/target/servers" \
+    $conda create --yes --quiet --prefix "$PWD/target/servers" \
         --override-channels --channel conda-forge seaweedfs=4.18
+    exit
 done
 echo "The tests of s3:// need SeaweedFS. Install micromamba, mamba or conda, which fetch it." >&2
 exit 1
