@@ -90,9 +90,8 @@ impl Seaweed {
 
     /// `key` is escaped as in a URL. With `[1-9]` in it, this stores many objects.
     pub fn put(&self, key: &str, content: impl AsRef<[u8]>) {
-        let put = self
-            .curl()
-            .args("--parallel --request PUT --header Content-Type:text/plain --data-binary @-");
+        let put =
+            self.curl().args("--request PUT --header Content-Type:text/plain --data-binary @-");
         put.arg(self.url(key)).stdin(content).succeeds();
     }
 
