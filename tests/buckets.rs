@@ -18,7 +18,7 @@ use crate::support::{
 fn objects_are_read_like_files() {
     let (desk, s3) = (Desk::new(), Seaweed::start());
     let count = |input: &str| s3.with_keys(desk.example("wordcount")).arg("--input").arg(input);
-    s3.put("many/[0001-1100].txt", "word\n");
+    (0..11).for_each(|hundred| s3.put(&format!("many/{hundred:02}[00-99].txt"), "word\n"));
     count("s3://data/many").succeeds().prints("word\t1100\n").says(["1,100 files"]);
     count("s3://data/many/00?5.*").succeeds().prints("word\t10\n");
 

@@ -56,6 +56,8 @@ impl Seaweed {
             .args(["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock", "-volume.max=30"])
             .arg("-volume.minFreeSpace=100MiB")
             .env_clear()
+            // A new server waits 15 s before it adds a second volume.
+            .env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1")
             .current_dir(&folder)
             .stdout(log.try_clone().unwrap())
             .stderr(log)
