@@ -44,7 +44,8 @@ test("a running job is followed to its end", async () => {
   const time = async () => (await tab.texts(".tile strong"))[0];
   const first = await time();
   await until("its time moves on", async () => (await time()) !== first);
-  assert.equal((await tab.texts(".log"))[0].split(MARKUP).length, 2, "a line is shown once");
+  const log = async () => (await tab.texts(".log"))[0];
+  await until("each line is shown once", async () => (await log()) === desk.mr("job logs", id));
   await tab.isSound("running");
 
   desk.mr("job cancel", id);
@@ -57,13 +58,13 @@ test("a failed job shows why, and where", async () => {
   await tab.go(`job?id=${echo("failing", ["fine", `boom ${MARKUP}`])}`);
   await tab.sees("h1", MARKUP, "failed");
   await tab.sees(".failure h2", `boom ${MARKUP}`);
-  await tab.sees(".failure dd", `mr:/failing/${MARKUP}:2`);
+  await tab.sees(".failure dd", `mr:/failing/${MARKUP}, line 2`);
   await tab.sees(".step.failing");
   assert(await tab.paints("--failed"));
   await tab.isSound("failed");
 
   await tab.page.getByRole("searchbox").fill("FINE");
-  assert.match((await tab.texts(".log"))[0], /^[^\n]*fine$/);
+  assert.match((await tab.texts(".log"))[0], /^fine(\nfine)*$/);
 });
 
 test("a job that succeeded shows its counters and keys, and leads to its output", async () => {

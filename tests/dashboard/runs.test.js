@@ -32,7 +32,7 @@ test("runs appear as they end, with their logs and errors", async () => {
   await tab.isSound("runs");
 
   await tab.follow("features");
-  await tab.sees(".failure", `boom ${MARKUP}`, "bad:1");
+  await tab.sees(".failure", `boom ${MARKUP}`, "bad, line 1");
   await tab.sees(".log", `boom ${MARKUP}`);
   await tab.isSound("failed-run");
 
@@ -103,6 +103,7 @@ test("any of 100,000 tasks can be found on the timeline", async () => {
   await mouse.down();
   await mouse.move(...at(15_655 / 20_000));
   await mouse.up();
+  assert.equal((await canvas.boundingBox()).y, y, "zooming moves nothing");
   let share = 0.3;
   await until("the pointer meets the failed task", async () => {
     share += 0.01;
