@@ -10,7 +10,7 @@ use std::{
 
 use clap::Args;
 use mr_engine::{Chronicle, JobSpec};
-use mr_plan::{Assignment, Half, Result, Shape};
+use mr_plan::{Assignment, Half, Result, Shape, Streamed};
 
 use crate::{
     args::{MachineArgs, pair},
@@ -45,6 +45,14 @@ pub struct StreamArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
+    /// Which of its stage's runs this is; each gets other random numbers
+    #[arg(long, value_name = "N", env = "mapreduce_task_partition", default_value_t = 0)]
+    task: u32,
+
+    /// How many runs the reduce stage has; a job that asks for another number is refused
+    #[arg(long, value_name = "N", env = "mapreduce_job_reduces")]
+    reducers: Option<u32>,
+
     #[command(flatten)]
     machine: MachineArgs,
 }
@@ -58,8 +66,14 @@ impl StreamArgs {
 
 pub fn run(local: &Local, args: StreamArgs) -> Result<()> {
     let assignment = |(name, value): &(String, String)| Assignment::new(name.parse()?, value);
+    let settings = args.set.iter().map(assignment).collect::<Result<_>>()?;
     let spec = JobSpec {
-        shape: Shape::Half(args.half, args.set.iter().map(assignment).collect::<Result<_>>()?),
+        shape: Shape::Half(Streamed {
+            half: args.half,
+            settings,
+            task: args.task,
+            reducers: args.reducers,
+        }),
         params: unique("--param", &args.param)?,
         side_files: side_files(local, &args.side)?,
         seed: args.seed,

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::Path};
 use crate::support::{
     Desk, Run, example_module,
     samples::{lines_of, numbered, prose},
-    sorted_lines, test_module,
+    sorted_lines, test_module, wat,
 };
 
 fn stream(desk: &Desk, stage: &str, module: &Path, flags: &str) -> Run {
@@ -63,6 +63,34 @@ fn rows_of_one_prefix_have_one_key() {
     let desk = Desk::new();
     let map = stream(&desk, "map", &example_module("index"), "--set partition-by=prefix(1)");
     map.stdin("cats\n").succeeds().prints("cat\tstandard%20input 0\n");
+}
+
+#[test]
+fn a_job_that_asks_for_one_reducer_gets_all_rows_there() {
+    let desk = Desk::new();
+    let map = |reducers| {
+        let mut run = stream(&desk, "map", &example_module("wordcount"), "--set reducers=1");
+        run.command.env("mapreduce_job_reduces", reducers);
+        run.stdin("b a b\n")
+    };
+    map("1").succeeds().has_rows(["\ta 1", "\tb 2"]);
+    map("2").fails(2, ["asks for reducers=1, but runs with 2", "-numReduceTasks 1"]);
+}
+
+#[test]
+fn each_of_hadoops_tasks_has_its_own_random_numbers() {
+    let desk = Desk::new();
+    desk.module(
+        "random.wasm",
+        &wat::emitting("(i64.store (i32.const 0) (call $random))", 8, &[0, 4, 4, 8], 2),
+    );
+    let random = |task| {
+        let mut run = desk.mr("stream map random.wasm --set output-format=raw");
+        run.command.env("mapreduce_task_partition", task);
+        run.succeeds().stdout
+    };
+    assert_eq!(random("1"), random("1"));
+    assert_ne!(random("1"), random("2"));
 }
 
 #[test]

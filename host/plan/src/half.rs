@@ -1,6 +1,8 @@
 //! Cuts a job of one step at its shuffle, for another system to do that. `keyed` lines carry the
 //! rows across. The second half sorts them again, so it needs them in no order.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
     Assignment, Declaration, Failure, Fold, InputFormat, Kind, Operation, OutputFormat,
     PartitionBy, Result, Setting, Settings, Source, SourceRows, Step, names::spelled,
@@ -13,6 +15,18 @@ spelled! {
     }
 }
 
+/// One run of a stage, as a task of the other system.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Streamed {
+    pub half: Half,
+    /// The user's, which have to be known before the job is cut.
+    pub settings: Vec<Assignment>,
+    /// The other system's number for it, which sets its tasks' seeds apart from those of others.
+    pub task: u32,
+    /// How many reducers the other system has, if it says so.
+    pub reducers: Option<u32>,
+}
+
 const READING: &[Setting] = &[
     Setting::Format,
     Setting::Delimiter,
@@ -22,8 +36,9 @@ const READING: &[Setting] = &[
     Setting::Missing,
 ];
 
-impl Half {
-    pub fn of(self, mut job: Declaration, given: &[Assignment]) -> Result<Declaration> {
+impl Streamed {
+    pub fn cut(&self, mut job: Declaration) -> Result<Declaration> {
+        let given = &self.settings[..];
         let refuse = |problem| Err(Failure::usage(problem).hint("run it with `mr submit`"));
         let ([step], [publication], None) =
             (&mut job.steps[..], &mut job.publications[..], &job.question)
@@ -39,21 +54,31 @@ impl Half {
         let settings = Settings::from_assignments(step.settings.iter().chain(given));
         let shuffles = step.shuffles(&settings);
         step.settings.extend_from_slice(given);
+        let reduces_all_at_once = step.mapped.key.is_empty() && step.reducer.is_some();
+        let reducers = settings.reducers.or(reduces_all_at_once.then_some(1));
+        if let (true, Some(wanted), Some(there)) = (shuffles, reducers, self.reducers)
+            && wanted != there
+        {
+            return Err(Failure::usage(format!("the job asks for reducers={wanted}, but runs with {there}"))
+                .hint(format!("give Hadoop -numReduceTasks {wanted}, or --set reducers={there} if any number will do")));
+        }
         let key_fields = match settings.partition_by {
             Some(PartitionBy::Index) => {
                 return refuse("a job that picks its rows' reducers cannot be streamed");
             }
+            // With one key for all lines, any system brings them together.
+            _ if reducers == Some(1) => 0,
             Some(PartitionBy::Prefix(fields)) => fields,
             _ => step.mapped.key.len(),
         };
-        match (self, shuffles) {
-            (Self::Map, false) => {}
-            (Self::Map, true) => {
+        match (self.half, shuffles) {
+            (Half::Map, false) => {}
+            (Half::Map, true) => {
                 keep_maps(step, key_fields)?;
                 publication.headings = step.output()?.headings(&[])?;
             }
-            (Self::Reduce, true) => keep_reducers(step)?,
-            (Self::Reduce, false) => {
+            (Half::Reduce, true) => keep_reducers(step)?,
+            (Half::Reduce, false) => {
                 return Err(Failure::usage("the job has no reduce stage")
                     .hint("`mr stream map` gives its result"));
             }

@@ -2,14 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Assignment, Declaration, Failure, FileRef, Half, Result, Schema, limits};
+use crate::{Declaration, Failure, FileRef, Result, Schema, Streamed, limits};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub enum Shape {
     #[default]
     Whole,
-    /// With the user's settings, which have to be known before the job is cut.
-    Half(Half, Vec<Assignment>),
+    Half(Streamed),
     /// The module is the mapper.
     Commands(Commands),
 }

@@ -44,8 +44,8 @@ impl Program {
 
     pub fn drive(&self, environment: &Environment, describe_only: bool) -> Result<Declaration> {
         match (self, &environment.job.shape) {
-            (Self::Job(code), Shape::Half(half, given)) => {
-                half.of(code.drive(environment, false)?, given)
+            (Self::Job(code), Shape::Half(streamed)) => {
+                streamed.cut(code.drive(environment, false)?)
             }
             (Self::Job(code), _) => code.drive(environment, describe_only),
             (Self::Commands { plan, .. }, _) => plan.declaration(),

@@ -190,8 +190,10 @@ impl Stage<'_> {
     fn environment(&self, is_quiet: bool) -> Environment {
         let step = self.work.step();
         let is_reduce = matches!(self.work, Work::Reduce(_));
-        let identity =
-            [step.job.seed, step.id.0 as u64, is_reduce.into(), self.work.position().index.into()];
+        let run =
+            if let mr_plan::Shape::Half(streamed) = &step.job.shape { streamed.task } else { 0 };
+        let task = u64::from(run) << 32 | u64::from(self.work.position().index);
+        let identity = [step.job.seed, step.id.0 as u64, is_reduce.into(), task];
         let hash = blake3::hash(identity.map(u64::to_le_bytes).as_flattened());
         let seed = mr_records::number(&hash.as_bytes()[..8]);
         let mut environment = environment(&self.node, &step.job, step.guest_memory(), seed);
