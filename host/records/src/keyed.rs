@@ -68,6 +68,9 @@ impl KeyedReader {
             Failure::job("this line was not written as `keyed` with the fields that the job reads")
                 .hint("give `mr stream map` and `mr stream reduce` the same job and parameters")
         };
+        if !line.contains(&b'\t') {
+            return Err(foreign().into());
+        }
         let mut fields = line.split(u8::is_ascii_whitespace).filter(|field| !field.is_empty());
         for column in 0..batch.width {
             let field = fields.next().ok_or_else(foreign)?;
@@ -77,11 +80,7 @@ impl KeyedReader {
                 batch.write_field(|out| unescape(field, out)).ok_or_else(foreign)?;
             }
         }
-        if fields.next().is_none() && line.contains(&b'\t') {
-            Ok(())
-        } else {
-            Err(foreign().into())
-        }
+        if fields.next().is_none() { Ok(()) } else { Err(foreign().into()) }
     }
 }
 
