@@ -39,7 +39,7 @@ pub fn pagerank(desk: &Desk) {
     links[0].push(300);
     let name = |page: &usize| format!("p{page:03}");
     let line = |page| {
-        format!("{}<->{}", name(&page), Vec::from_iter(links[page].iter().map(name)).join(", "))
+        format!("{} <-> {}", name(&page), Vec::from_iter(links[page].iter().map(name)).join(", "))
     };
     desk.write("in", lines_of(0..300, line));
     links.push(Vec::new());

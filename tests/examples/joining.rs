@@ -33,6 +33,11 @@ pub fn mapjoin(desk: &Desk) {
     desk.write("left", "a\t1\nb<->2\n");
     desk.write("right", "\u{feff}a\tx\r\n\r\nb<->y\r\n");
     gives(desk, "mapjoin", "--input left --side right=right", ["a\t1\tx", "b\t2\ty"]);
+    for packed in [&b"\x1f\x8b\x08\0"[..], b"\xff\xfea\0\t\0x\0"] {
+        desk.write("right", packed);
+        let run = desk.example("mapjoin").args("--input left --side right=right");
+        run.fails(1, ["compressed or UTF-16"]);
+    }
 }
 
 pub fn thetajoin(desk: &Desk) {

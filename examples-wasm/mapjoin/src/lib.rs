@@ -8,6 +8,11 @@ fn main(job: &Job) -> Result<()> {
     let right = job.side_file("right");
     let joined = job.key_values().map_task(move |rows, out| {
         let file = right.read()?;
+        if !is_plain_text(&file) {
+            bail!(
+                "the side file `right` is compressed or UTF-16: convert it, or use the job `join`"
+            );
+        }
         let mut table = HashMap::<_, Vec<_>>::new();
         for (key, value) in key_values(&file) {
             table.entry(key).or_default().push(Text::new(value));
@@ -20,6 +25,12 @@ fn main(job: &Job) -> Result<()> {
         Ok(())
     });
     joined.columns(["key", "left", "right"]).publish()
+}
+
+/// Unless it starts as gzip, zstd, bzip2 or UTF-16 does.
+fn is_plain_text(file: &[u8]) -> bool {
+    let marks: [&[u8]; 4] = [b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff"];
+    !marks.iter().any(|mark| file.starts_with(mark)) && file.get(4..10) != Some(b"1AY&SY")
 }
 
 /// A side file comes as it is, for the job to parse.

@@ -11,7 +11,8 @@ const SOURCE: i64 = -1;
 
 /// Also sets the counter `pages`, which includes those known only as the target of a link.
 pub fn invert(lines: Data<BString, BString>) -> Graph {
-    lines.reduce_task(number).name("number").reduce(gather).name("invert")
+    let trimmed = lines.map(|(page, links), out| out.emit(page.trim(), links));
+    trimmed.reduce_task(number).name("number").reduce(gather).name("invert")
 }
 
 pub fn ids(packed: &[u8]) -> impl Iterator<Item = usize> {

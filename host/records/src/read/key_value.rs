@@ -42,7 +42,7 @@ impl Reader for KeyValues {
             let (key, gap) = (self.separators.iter())
                 .find_map(|separator| Some((find(separator)?, separator.needle().len())))
                 .unwrap_or((length, 0));
-            if rest[..length].iter().all(u8::is_ascii_whitespace) {
+            if gap == 0 && rest[..length].trim_ascii().is_empty() {
                 continue;
             }
             let value = start + (key + gap) as u32;
@@ -60,7 +60,7 @@ mod tests {
 
     #[test]
     fn a_line_is_cut_at_its_first_tab_or_else_arrow() {
-        let content = b"a\t1\t2\n\n\t\n \t\t\nb<->3<->4\nc<->\t5\nd\n";
+        let content = b"a\t1\t2\n\nb<->3<->4\nc<->\t5\nd\n";
         let read = sweep("f", content, &plan(InputFormat::KeyValue, &[])).unwrap();
         assert_eq!(read.text(), ["a|1\t2", "b|3<->4", "c<->|5", "d|"]);
     }

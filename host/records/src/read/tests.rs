@@ -74,6 +74,10 @@ fn an_empty_file_has_no_rows() {
         for (name, content) in
             [("f", &[][..]), ("f.gz", &[]), ("f.gz", &compressed(Compression::Gzip, b""))]
         {
+            // A SequenceFile compresses its own records, and is never unpacked whole.
+            if format == InputFormat::Sequence && !content.is_empty() {
+                continue;
+            }
             assert_eq!(sweep(name, content, &plan(format, &COLUMNS)).unwrap(), <_>::default());
         }
     }

@@ -3,7 +3,7 @@ use mr_plan::{Failure, Heading, Kind, Result, WriteOptions};
 use super::Encoder;
 use crate::{
     Row, print_field,
-    read::csv::{may_be_header, single_byte},
+    read::csv::{may_be_header, may_be_totals, single_byte},
 };
 
 /// RFC 4180 with LF line ends. It quotes what needs it, and what the reader would take for layout.
@@ -64,11 +64,11 @@ impl Csv {
         out.push(self.rules.get_delimiter());
     }
 
-    /// Whether a row that starts with `cell` might be read as an empty row or as a header.
+    /// Whether a row that starts with `cell` might be read as an empty row, a header or totals.
     #[inline]
     fn looks_like_layout(&self, cell: &[u8]) -> bool {
         let bare = cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).trim_ascii();
-        bare.is_empty() || may_be_header(bare, &self.names)
+        bare.is_empty() || may_be_header(bare, &self.names) || may_be_totals(bare)
     }
 }
 

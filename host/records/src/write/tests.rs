@@ -130,6 +130,12 @@ fn csv_quotes_what_it_must_and_changes_no_value() {
 }
 
 #[test]
+fn csv_marks_a_key_called_total_as_data() {
+    let content = written(&options(Csv), &KEY_AND_VALUE, &batch(2, &[b"Total", b""])).unwrap();
+    assert_eq!(content, b"k,v\n\"Total\",\n");
+}
+
+#[test]
 fn csv_that_continues_has_no_header() {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     let sink = Box::new(file.reopen().unwrap());

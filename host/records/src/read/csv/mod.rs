@@ -70,7 +70,7 @@ impl Csv {
                 Content::Span(span)
                     if span.is_empty()
                         && !self.parser.kind(column).is_number()
-                        && is_totals_row(record, &batch.bytes) =>
+                        && may_be_totals(&batch.bytes[record.cell(0)]) =>
                 {
                     return Err(Failure::job("this row looks like a total of the others")
                         .hint("remove it; if it is data, quote its first cell")
@@ -177,11 +177,11 @@ pub fn may_be_header(cell: &[u8], names: &[String]) -> bool {
     names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(cell))
 }
 
-/// Asked only of a row that leaves a wanted text empty, as a spreadsheet's totals do.
-#[cold]
-fn is_totals_row(record: Record, text: &[u8]) -> bool {
-    let first = text[record.cell(0)].trim_ascii();
-    let label = first.strip_suffix(b":").unwrap_or(first);
+/// Whether a row that starts with `cell`, and leaves a wanted text empty, is a spreadsheet's totals.
+#[inline]
+pub fn may_be_totals(cell: &[u8]) -> bool {
+    let cell = cell.trim_ascii();
+    let label = cell.strip_suffix(b":").unwrap_or(cell);
     let labels = ["total", "totals", "grand total", "subtotal"];
     labels.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
 }
