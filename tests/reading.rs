@@ -253,3 +253,15 @@ fn byte_ranges_cover_a_file_exactly_once() {
         desk.case("ranges").input(&text).arg("--split-size").arg(size).succeeds().prints(&text);
     }
 }
+
+#[test]
+fn a_pattern_matches_names_that_are_not_utf8() {
+    let desk = Desk::new();
+    desk.write(
+        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"d/caf\xe9.txt"),
+        "a\n",
+    );
+    desk.write("d/e/b.txt", "b\n");
+    desk.example("sort").args("--input d/*.txt").succeeds().prints("a\n");
+    desk.example("sort").args("--input **/*.txt").succeeds().prints("a\nb\n");
+}

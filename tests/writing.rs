@@ -185,3 +185,17 @@ fn rows_cannot_steer_a_terminal() {
     run.succeeds();
     assert_eq!(terminal.read_until("\n"), "\\u{1b}[2Ja\tb\r\n");
 }
+
+#[test]
+fn overwriting_keeps_a_folder_private_and_what_else_the_user_put_there() {
+    use std::os::unix::fs::PermissionsExt;
+    let desk = Desk::new();
+    ["part-00007", "notes.txt", "_metadata"]
+        .iter()
+        .for_each(|name| desk.write(format!("out/{name}"), ""));
+    std::fs::set_permissions(desk.path("out"), std::fs::Permissions::from_mode(0o700)).unwrap();
+    desk.example("sort").input("a\n").args("--output out --overwrite-written").succeeds();
+    assert_eq!(desk.list("out"), ["_SUCCESS", "_metadata", "notes.txt", "part-00000"]);
+    desk.example("sort").input("a\n").args("--output out --overwrite").succeeds();
+    assert_eq!(std::fs::metadata(desk.path("out")).unwrap().permissions().mode() & 0o777, 0o700);
+}

@@ -82,3 +82,21 @@ fn bad_messages_are_refused_in_bounded_memory() {
     assert!(resident_bytes(cluster.leader().pid) < before + (32 << 20));
     cluster.mr("fs put - mr:/still-serving").succeeds();
 }
+
+#[test]
+fn a_small_request_cannot_multiply_itself() {
+    use mr_net::protocol::{JobFiles, Write};
+    let cluster = Cluster::new(1);
+    let (login, node) = (login_of(&cluster), contact(&cluster));
+    let refusal = |request: Request| ask(&login, node, &request).unwrap_err();
+    let chain = |onward: Vec<u64>| {
+        refusal(Write { blocks: vec![], onward: onward.into_iter().map(NodeId).collect() }.into())
+    };
+    assert!(chain(vec![2, 3, 2]).contains("twice") && chain(vec![1]).contains("twice"));
+    assert!(chain((2..1000).collect()).contains("to 16 copies"));
+    let files = vec![mr_plan::FileId(1); 2];
+    assert!(
+        refusal(JobFiles { tenant: TenantId::ADMIN, job: 1.into(), files }.into())
+            .contains("twice")
+    );
+}

@@ -186,7 +186,7 @@ pub fn echo(desk: &Desk) {
     let mut text = "plain\n".repeat(20_000).into_bytes();
     for _ in 0..3000 {
         (0..rng.usize(..6)).for_each(|_| text.extend(*rng.choice(&pieces).unwrap()));
-        text.push(b'\n');
+        text.extend(b"\n");
     }
     desk.write("in", &text);
     for language in LANGUAGES {

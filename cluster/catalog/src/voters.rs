@@ -45,7 +45,14 @@ mod tests {
     fn voters(nodes: &str, current: &[u64]) -> Vec<u64> {
         let member = |letter: char| {
             let (address, rack) = (([127, 0, 0, 1], 1).into(), letter.into());
-            let profile = Profile { address, rack, data_dir: String::new(), slots: 1, memory: 1, is_confined: true };
+            let profile = Profile {
+                address,
+                rack,
+                data_dir: String::new(),
+                slots: 1,
+                memory: 1,
+                is_confined: true,
+            };
             Member { profile, is_leaving: letter == '-' }
         };
         let members = (1..).map(NodeId).zip(nodes.chars().map(member)).collect();

@@ -7,11 +7,12 @@ use std::{
     time::{Duration, Instant},
 };
 
+use dashmap::DashMap;
 use mr_model::{Fate, NodeId, TenantId};
 use mr_plan::{Cause, Failure, Report, Result, Task, limits};
 use mr_scheduler::{AttemptId, Command, Demand, Ending, Event, Reason, Scheduler, TaskId, WorkId};
 use tokio::{
-    sync::{mpsc, oneshot},
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
     task::{self, AbortHandle, JoinSet},
     time::{MissedTickBehavior, interval},
 };
@@ -20,7 +21,11 @@ use crate::{Chronicle, Site, work::Work};
 
 /// It works until its last handle is dropped, which ends every attempt.
 #[derive(Clone)]
-pub struct Dispatcher(mpsc::UnboundedSender<Message>);
+pub struct Dispatcher {
+    messages: mpsc::UnboundedSender<Message>,
+    /// A permit for each task that a tenant may have planned at once.
+    room: Arc<DashMap<TenantId, Arc<Semaphore>>>,
+}
 
 /// Hands one job's work to a dispatcher.
 #[derive(Clone)]
@@ -78,12 +83,12 @@ impl Dispatcher {
         let (scheduler, works, attempts, running, ids) = Default::default();
         let shell = Shell { scheduler, started: Instant::now(), works, attempts, running, ids };
         tokio::spawn(shell.run(messages));
-        Self(sender)
+        Self { messages: sender, room: Arc::default() }
     }
 
     /// For news of nodes and tenants.
     pub fn tell(&self, event: Event) {
-        let _ = self.0.send(Message::Event(event));
+        let _ = self.messages.send(Message::Event(event));
     }
 }
 
@@ -96,8 +101,17 @@ impl Tasks {
             Demand { tenant, memory, max_attempts, maps: work.maps(), places: work.places(&*site) };
         let (reply, result) = oneshot::channel();
         let owner = Owner { site, chronicle, timeout, demand };
-        let _ = dispatcher.0.send(Message::Work(Box::new(Assignment { work, owner, reply })));
+        let _ =
+            dispatcher.messages.send(Message::Work(Box::new(Assignment { work, owner, reply })));
         result.await.map_err(|_| Failure::interrupted())?
+    }
+
+    /// Waits until the tenant's other steps leave room to plan this many tasks.
+    pub(crate) async fn make_room(&self, tasks: u64) -> OwnedSemaphorePermit {
+        const MOST: u32 = limits::MAPPERS + limits::REDUCERS;
+        let new = || Arc::new(Semaphore::new(MOST as usize));
+        let room = self.dispatcher.room.entry(self.tenant).or_insert_with(new).clone();
+        room.acquire_many_owned(tasks.min(MOST.into()) as u32).await.expect("it is never closed")
     }
 
     pub(crate) async fn run_one(&self, task: Task) -> Result<Report> {

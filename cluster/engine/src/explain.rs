@@ -52,7 +52,7 @@ pub async fn explain(
     let mut steps = Vec::new();
     for outline in outlines {
         let run = StepRun { tasks, job: job.clone(), slots, outline, datasets: BTreeMap::new() };
-        let cuts = run.cut().await?;
+        let (cuts, _) = run.cut().await?;
         let is_sized =
             outline.settings.reducers.is_some() || cuts.iter().all(|cut| !cut.maps.is_empty());
         let names = |fields: &[Field]| fields.iter().map(Field::to_string).collect();

@@ -3,12 +3,9 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use mr_model::{REJECTS, SUCCESS, is_part};
 use mr_plan::{Part, Place, Reject};
 use serde_json::{Map, Value};
-
-pub const SUCCESS: &str = "_SUCCESS";
-/// The bad rows that the job skipped.
-pub const REJECTS: &str = "_rejects.jsonl";
 
 /// Numbers the parts of each folder, and gives each its path in the result.
 pub fn name_parts(parts: &[Part]) -> Vec<(String, &Part)> {
@@ -29,10 +26,6 @@ pub fn name_parts(parts: &[Part]) -> Vec<(String, &Part)> {
 /// Whether reading a folder leaves this out.
 pub fn is_hidden(name: &[u8]) -> bool {
     matches!(name, [b'.' | b'_', ..])
-}
-
-pub fn is_part(name: &[u8]) -> bool {
-    name.starts_with(b"part-")
 }
 
 /// The content of [`REJECTS`].

@@ -11,6 +11,7 @@ use mr_plan::{
     PartitionBy, Partitioning, Position, Probed, ReadPlan, Report, Result, ShufflePlan, Split,
     StepId, StepPlan, Task, limits,
 };
+use tokio::sync::OwnedSemaphorePermit;
 
 use crate::{
     dispatcher::{Tasks, wrong_report},
@@ -44,7 +45,7 @@ impl StepRun<'_> {
         destination: Destination,
         headings: Vec<Heading>,
     ) -> Result<Vec<Outcome>> {
-        let cuts = self.cut().await?;
+        let (cuts, _room) = self.cut().await?;
         let mut plan = self.plan(self.shuffle(&cuts), destination, headings);
         let sources = self.outline.sources.iter().zip(cuts);
         let inputs: Vec<_> = sources
@@ -78,8 +79,8 @@ impl StepRun<'_> {
         self.run_maps(plan, &inputs).await
     }
 
-    /// The maps of each source.
-    pub async fn cut(&self) -> Result<Vec<Cut>> {
+    /// The maps of each source, and the room that the step's tasks take.
+    pub async fn cut(&self) -> Result<(Vec<Cut>, OwnedSemaphorePermit)> {
         let sources: Vec<_> = self
             .outline
             .sources
@@ -98,9 +99,8 @@ impl StepRun<'_> {
         let without_input = |(rows, _): &(&Rows, _)| {
             if let Rows::Nothing { tasks } = rows { tasks.map(u64::from) } else { None }
         };
-        if bytes / sizes.task + sources.iter().filter_map(without_input).sum::<u64>()
-            > limits::MAPPERS.into()
-        {
+        let maps = bytes / sizes.task + sources.iter().filter_map(without_input).sum::<u64>();
+        if maps > limits::MAPPERS.into() {
             return Err(Failure::usage(format!(
                 "{} would have more than {} maps",
                 self.outline.label,
@@ -108,7 +108,8 @@ impl StepRun<'_> {
             ))
             .hint("raise --split-size"));
         }
-        let mut cuts = Vec::new();
+        let reducers = self.outline.settings.reducers.map_or(self.slots, u64::from);
+        let (room, mut cuts) = (self.tasks.make_room(maps + reducers).await, Vec::new());
         for (rows, files) in sources {
             cuts.push(match (rows, files) {
                 (_, Some((files, read))) => self.cut_files(files, read, sizes).await?,
@@ -123,7 +124,7 @@ impl StepRun<'_> {
                 _ => Cut::default(),
             });
         }
-        Ok(cuts)
+        Ok((cuts, room))
     }
 
     pub fn shuffle(&self, cuts: &[Cut]) -> Option<ShufflePlan> {
@@ -249,8 +250,7 @@ impl StepRun<'_> {
         inputs: &[(Option<String>, MapInput)],
     ) -> Result<Vec<Outcome>> {
         let plan = Arc::new(plan);
-        let work =
-            Work::of_step(plan.clone(), self.outline, maps(&plan, inputs).collect());
+        let work = Work::of_step(plan.clone(), self.outline, maps(&plan, inputs).collect());
         let outcome = |report| {
             if let Report::Ran(outcome) = report { Ok(*outcome) } else { Err(wrong_report()) }
         };

@@ -21,8 +21,10 @@ pub struct Node {
     pub bytes: u64,
     pub free: u64,
     /// What is on its way there.
-    pub incoming_blocks: usize,
     pub incoming_bytes: u64,
+    /// What of that it has been ordered to fetch. A writer's word does not hold up repair.
+    pub fetching: BTreeSet<BlockKey>,
+    pub fetching_bytes: u64,
     /// Where the search for blocks to move off it goes on.
     pub last_moved: Option<BlockKey>,
 }
@@ -48,8 +50,9 @@ impl Node {
             blocks: BTreeSet::new(),
             bytes: 0,
             free: 0,
-            incoming_blocks: 0,
             incoming_bytes: 0,
+            fetching: BTreeSet::new(),
+            fetching_bytes: 0,
             last_moved: None,
         }
     }
@@ -85,7 +88,7 @@ impl Node {
 
     /// Repair leaves most of a node's disk and network to its users.
     pub fn is_busy(&self) -> bool {
-        self.incoming_blocks >= 2048 || self.incoming_bytes >= 256 << 20
+        self.fetching.len() >= 2048 || self.fetching_bytes >= 256 << 20
     }
 
     pub fn capacity(&self) -> f64 {

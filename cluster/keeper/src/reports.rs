@@ -76,9 +76,7 @@ impl Keeper {
         let until = self.now + PATIENCE;
         self.blocks.entry(key).or_default().expected.push((id, until));
         self.timers.insert((until, key));
-        let node = self.node_mut(id);
-        node.incoming_blocks += 1;
-        node.incoming_bytes += key.bytes();
+        self.node_mut(id).incoming_bytes += key.bytes();
     }
 
     /// Waits only a moment longer for one node's copy, or for any.
@@ -96,7 +94,7 @@ impl Keeper {
         let Some(replicas) = self.blocks.get_mut(&key) else { return };
         for (id, _) in replicas.expected.extract_if(.., |(node, until)| which(*node, *until)) {
             if let Some(node) = self.nodes.get_mut(&id) {
-                node.incoming_blocks -= 1;
+                node.fetching_bytes -= u64::from(node.fetching.remove(&key)) * key.bytes();
                 node.incoming_bytes -= key.bytes();
             }
         }

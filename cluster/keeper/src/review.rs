@@ -160,6 +160,8 @@ impl Keeper {
         let mut from = self.sources(key);
         self.random.shuffle(&mut from);
         self.expect(key, target);
+        let node = self.node_mut(target);
+        node.fetching_bytes += u64::from(node.fetching.insert(key)) * key.bytes();
         orders.push((target, Order::Fetch { key, from }));
     }
 

@@ -122,9 +122,13 @@ impl StoredFile {
             let start = std::mem::replace(end, *end + key.bytes());
             Some((start, key))
         });
-        let within = |offset: u64, start, key: BlockKey| offset.saturating_sub(start).min(key.bytes()) as u32;
+        let within = |offset: u64, start, key: BlockKey| {
+            offset.saturating_sub(start).min(key.bytes()) as u32
+        };
         (placed.take_while(move |(start, _)| *start < bytes.end))
-            .map(move |(start, key)| (key, within(bytes.start, start, key)..within(bytes.end, start, key)))
+            .map(move |(start, key)| {
+                (key, within(bytes.start, start, key)..within(bytes.end, start, key))
+            })
             .filter(|(_, part)| !part.is_empty())
     }
 }

@@ -83,6 +83,22 @@ pub struct Terms {
     pub quotas: Vec<(Quota, u64)>,
 }
 
+/// Marks a job's result as whole.
+pub const SUCCESS: &str = "_SUCCESS";
+/// The bad rows that a job skipped.
+pub const REJECTS: &str = "_rejects.jsonl";
+
+pub fn is_part(name: &[u8]) -> bool {
+    name.starts_with(b"part-")
+}
+
+/// Whether [`Existing::ReplaceWritten`] lets go of an old file. A subfolder that is written to is
+/// replaced whole, but the top one loses only what the run before has put there.
+pub fn is_outdated(name: &[u8], is_top: bool, is_folder_written: bool) -> bool {
+    let is_note = [SUCCESS, REJECTS].iter().any(|note| note.as_bytes() == name);
+    if is_top { is_note || (is_folder_written && is_part(name)) } else { is_folder_written }
+}
+
 pub fn check_block_size(bytes: u64) -> Result<u32> {
     let most = mr_plan::show_size(*limits::BLOCK_BYTES.end());
     (limits::BLOCK_BYTES.contains(&bytes).then_some(bytes as u32))

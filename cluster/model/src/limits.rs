@@ -12,6 +12,8 @@ pub const COPIES: RangeInclusive<u8> = 1..=16;
 /// Of a job's journal and report.
 pub const RECORD_COPIES: u8 = 3;
 
+/// A tenant's puts that have not ended.
+pub const LEASES: usize = 1000;
 /// Of one tenant. The oldest are forgotten.
 pub const ENDED_JOBS: usize = 1000;
 pub const AUDIT_ENTRIES: usize = 10_000;

@@ -31,6 +31,7 @@ const REQUESTS_PER_CONNECTION: u32 = 1024;
 /// What a peer may send that has not been read: in one request, and in all.
 const STREAM_WINDOW_BYTES: u32 = 4 << 20;
 const CONNECTION_WINDOW_BYTES: u32 = 32 << 20;
+const TENANT_WINDOW_BYTES: u32 = 8 << 20;
 const CONNECTIONS: usize = 8192;
 /// Past this many handshakes, a peer first has to show that its address is its own.
 const TRUSTING_HANDSHAKES: usize = 256;
@@ -105,7 +106,12 @@ impl Listener {
                     drop(counted);
                     let chain =
                         connection.peer_identity()?.downcast::<Vec<CertificateDer>>().ok()?;
-                    Some(Visitor { identity: Identity::of(chain.first()?)?, connection })
+                    let identity = Identity::of(chain.first()?)?;
+                    // If stalled requests could fill a node's, chains of writes could wait in a circle.
+                    if let Role::Node(_) = identity.role {
+                        connection.set_receive_window(u32::MAX.into());
+                    }
+                    Some(Visitor { identity, connection })
                 });
             }
         }
@@ -150,7 +156,7 @@ pub(crate) fn client_config(credentials: &Credentials) -> Settings<quinn::Client
         .with_client_auth_cert(chain, key)?;
     tls.alpn_protocols = vec![protocol::VERSION.into()];
     let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));
-    config.transport_config(transport(0));
+    config.transport_config(transport(0, CONNECTION_WINDOW_BYTES));
     Ok(config)
 }
 
@@ -165,12 +171,12 @@ fn server_config(credentials: &Credentials) -> Settings<quinn::ServerConfig> {
     // Every handshake shows a certificate, so none outlives its own.
     tls.send_tls13_tickets = 0;
     let mut config = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
-    config.transport_config(transport(REQUESTS_PER_CONNECTION));
+    config.transport_config(transport(REQUESTS_PER_CONNECTION, TENANT_WINDOW_BYTES));
     config.max_incoming(1024).incoming_buffer_size(64 << 10).incoming_buffer_size_total(8 << 20);
     Ok(config)
 }
 
-fn transport(requests: u32) -> Arc<TransportConfig> {
+fn transport(requests: u32, window: u32) -> Arc<TransportConfig> {
     let mut discovery = MtuDiscoveryConfig::default();
     discovery.upper_bound(LARGEST_PACKET);
     let mut config = TransportConfig::default();
@@ -183,7 +189,7 @@ fn transport(requests: u32) -> Arc<TransportConfig> {
         .max_concurrent_uni_streams(0u8.into())
         .datagram_receive_buffer_size(None)
         .stream_receive_window(STREAM_WINDOW_BYTES.into())
-        .receive_window(CONNECTION_WINDOW_BYTES.into());
+        .receive_window(window.into());
     Arc::new(config)
 }
 

@@ -12,7 +12,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{Answer, Refusal};
 
 /// For any one step. A peer that is gone is noticed much sooner; this is for one that is stuck.
-const PATIENCE: Duration = Duration::from_secs(90);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(90);
 
 pub struct Exchange {
     send: SendStream,

@@ -75,7 +75,9 @@ impl Peers {
 
     /// A stream on which nothing has been said yet.
     pub async fn open(&self, node: Contact) -> Answer<Exchange> {
-        let (send, receive) = self.connection(node).await?.open_bi().await?;
+        let connection = self.connection(node).await?;
+        let opened = tokio::time::timeout(crate::exchange::PATIENCE, connection.open_bi()).await;
+        let (send, receive) = opened.map_err(|_| Refusal::unavailable("it is too busy"))??;
         Ok(Exchange::new(send, receive, limits::NODE_MESSAGE_BYTES))
     }
 

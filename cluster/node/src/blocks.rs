@@ -3,8 +3,9 @@
 use std::{io::Read as _, sync::Arc};
 
 use bytes::Bytes;
+use dashmap::DashMap;
 use mr_client::blocking;
-use mr_model::{BlockKey, NodeId, limits};
+use mr_model::{BlockKey, NodeId};
 use mr_net::{
     Answer, Exchange, Pass, Refusal,
     protocol::{Check, Read, Write, Written},
@@ -15,13 +16,19 @@ use tokio::sync::mpsc;
 
 use crate::{
     Node,
-    requests::{Caller, check_count, not_yours},
+    requests::{Caller, check_count, check_distinct, not_yours},
 };
 
 pub const PIECE_BYTES: usize = 512 << 10;
 
 /// The next node of a chain, and which blocks it or those after it lack.
 type Onward = Answer<(Vec<bool>, Exchange)>;
+
+/// How many requests are writing each large block. Each sets space aside that is charged only once.
+#[derive(Default)]
+pub struct Writers(DashMap<BlockKey, u8>);
+
+struct Writing<'a>(&'a Writers, Vec<BlockKey>);
 
 pub async fn write(
     node: &Node,
@@ -33,11 +40,14 @@ pub async fn write(
     let roster = node.roster();
     for (key, pass) in &blocks {
         caller.check_is(key.tenant)?;
-        if !pass.is_for(&roster, *key) || onward.len() >= (*limits::COPIES.end()).into() {
+        if !pass.is_for(&roster, *key) {
             return Err(not_yours());
         }
     }
     let keys: Vec<BlockKey> = blocks.iter().map(|(key, _)| *key).collect();
+    check_distinct(&keys).and(check_distinct(onward.iter().chain([&node.id()])))?;
+    mr_model::check_copies(onward.len().saturating_add(1).try_into().unwrap_or(0))?;
+    let _counted = node.writers.admit(&keys)?;
     let (has, mut next) =
         tokio::join!(sound(&node.store, keys.clone()), pass_on(node, blocks, &onward));
     let onward_lacks = |next: &Option<Onward>, index: usize| matches!(next, Some(Ok((lacks, _))) if lacks.get(index) == Some(&true));
@@ -184,4 +194,32 @@ async fn pass_on(node: &Node, blocks: Vec<(BlockKey, Pass)>, chain: &[NodeId]) -
         node.data.peers.start(node.contact_of(next)?, Write { blocks, onward: onward.into() }).await
     };
     Some(start.await)
+}
+
+impl Writers {
+    fn admit(&self, keys: &[BlockKey]) -> Answer<Writing<'_>> {
+        const AT_ONCE: u8 = 8;
+        let mut writing = Writing(self, Vec::new());
+        for &key in keys.iter().filter(|key| key.bytes() > 16 << 20) {
+            match &mut *self.0.entry(key).or_default() {
+                &mut AT_ONCE => {
+                    return Err(Refusal::unavailable("too many are writing the same block"));
+                }
+                writers => *writers += 1,
+            }
+            writing.1.push(key);
+        }
+        Ok(writing)
+    }
+}
+
+impl Drop for Writing<'_> {
+    fn drop(&mut self) {
+        for key in &self.1 {
+            self.0.0.remove_if_mut(key, |_, writers| {
+                *writers -= 1;
+                *writers == 0
+            });
+        }
+    }
 }

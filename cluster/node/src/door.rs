@@ -47,6 +47,8 @@ async fn attend(node: &Arc<Node>, visitor: &Visitor, port: Port) -> Result<(), F
         Role::Invited => Some(node.gates.of(None)),
         Role::Tenant(tenant, _) => Some(node.gates.of(Some(tenant))),
     };
+    let mut roster = node.roster.subscribe();
+    roster.mark_changed();
     let _counted = gate
         .as_ref()
         .map(|gate| gate.connections.clone().try_acquire_owned())
@@ -55,12 +57,22 @@ async fn attend(node: &Arc<Node>, visitor: &Visitor, port: Port) -> Result<(), F
             Failure::job(format!("a tenant may have {} connections to a node", limits::CONNECTIONS))
                 .hint("run fewer commands at once")
         })?;
-    let (mut roster, mut was_known) = (node.roster.subscribe(), false);
+    // A request that waits for its turn does not keep a revocation waiting.
+    let (mut was_known, mut waiting) = (false, None);
     loop {
-        let exchange = tokio::select! {
-            exchange = visitor.next_request() => match exchange {
+        let turn = async {
+            if waiting.is_none() {
+                waiting = Some(visitor.next_request().await?);
+            }
+            match &gate {
+                Some(gate) => Some(gate.requests.clone().acquire_owned().await.ok()),
+                None => Some(None),
+            }
+        };
+        let permit = tokio::select! {
+            turn = turn => match turn {
                 None => return Ok(()),
-                exchange => exchange,
+                permit => permit,
             },
             _ = roster.changed() => None,
         };
@@ -70,10 +82,10 @@ async fn attend(node: &Arc<Node>, visitor: &Visitor, port: Port) -> Result<(), F
             standing => standing,
         };
         was_known = standing.is_ok();
-        let Some(mut exchange) = exchange else { continue };
-        let permit = match &gate {
-            Some(gate) => gate.requests.clone().acquire_owned().await.ok(),
-            None => None,
+        let Some((permit, mut exchange)) =
+            permit.and_then(|permit| Some((permit, waiting.take()?)))
+        else {
+            continue;
         };
         let (node, identity, gate) = (node.clone(), identity.clone(), gate.clone());
         tokio::spawn(async move {

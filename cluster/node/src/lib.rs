@@ -55,6 +55,7 @@ struct Node {
     catalog: Mutex<Option<Arc<Catalog>>>,
     leader: Mutex<Option<Arc<Leader>>>,
     gates: Gates,
+    writers: blocks::Writers,
     metrics: metrics::Metrics,
     tasks: Tasks,
 }

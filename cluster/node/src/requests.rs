@@ -137,6 +137,15 @@ pub fn not_yours() -> Refusal {
     Failure::job("not allowed: that belongs to someone else").into()
 }
 
+/// Naming a thing again and again would multiply what a small request costs.
+pub fn check_distinct<T: Ord>(things: impl IntoIterator<Item = T>) -> Answer<()> {
+    let mut seen = std::collections::BTreeSet::new();
+    if things.into_iter().all(|thing| seen.insert(thing)) {
+        return Ok(());
+    }
+    Err(Failure::usage("a request names the same thing twice").into())
+}
+
 pub fn check_count(things: usize) -> Answer<()> {
     if things > limits::BLOCKS_PER_REQUEST {
         let most = limits::BLOCKS_PER_REQUEST;

@@ -98,6 +98,7 @@ pub fn run(config: Config, machine: Machine, invitation: Option<Credentials>) ->
             catalog: Default::default(),
             leader: Default::default(),
             gates: Default::default(),
+            writers: Default::default(),
             metrics: Default::default(),
             tasks,
         });

@@ -64,17 +64,28 @@ pub struct Demand {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// With a digest of what a map left for the reducers.
-    Succeeded { digest: u64 },
-    Failed { may_retry: bool },
+    Succeeded {
+        digest: u64,
+    },
+    Failed {
+        may_retry: bool,
+    },
     /// A reducer could not read this map's output.
-    LostInput { map: usize },
+    LostInput {
+        map: usize,
+    },
     /// Its node could not be reached, which is no fault of the task.
     Unreachable,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Command {
-    Start { attempt: AttemptId, task: TaskId, node: NodeId, is_backup: bool },
+    Start {
+        attempt: AttemptId,
+        task: TaskId,
+        node: NodeId,
+        is_backup: bool,
+    },
     Stop(AttemptId),
     /// The attempt that just ended gives the task's result, in place of any earlier one.
     Accept(TaskId),
@@ -115,7 +126,9 @@ impl fmt::Display for Wait {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NoNode => f.write_str("no node that is up can run its tasks"),
-            Self::Quota(quota) => write!(f, "its tenant is at its {quota} quota, which the admin can raise"),
+            Self::Quota(quota) => {
+                write!(f, "its tenant is at its {quota} quota, which the admin can raise")
+            }
             Self::FreeSlot => f.write_str("every slot is busy"),
             Self::FreeMemory => f.write_str("no node with a free slot has enough free memory"),
             Self::BetterNode => f.write_str("it waits a moment for a better node"),

@@ -90,27 +90,12 @@ pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
     Ok(())
 }
 
-/// A path that exists is never a pattern.
 fn expand(source: &Path) -> Result<Vec<PathBuf>> {
     if store_path(source).is_some() {
         return Err(Failure::usage(format!("{} is in the cluster already", source.display()))
             .hint("the local files come first, and their place in the cluster last"));
     }
-    match source
-        .to_str()
-        .filter(|text| text.contains(['*', '?', '[']) && source.symlink_metadata().is_err())
-    {
-        None => Ok(vec![source.into()]),
-        Some(pattern) => {
-            let options =
-                glob::MatchOptions { require_literal_leading_dot: true, ..Default::default() };
-            let matches = glob::glob_with(pattern, options).map_err(Failure::usage)?;
-            let matches = matches.collect::<Result<Vec<_>, _>>().map_err(Failure::job)?;
-            let none =
-                || Failure::job(format!("no file matches {pattern}")).hint("check the pattern");
-            Some(matches).filter(|matches| !matches.is_empty()).ok_or_else(none)
-        }
-    }
+    mr_engine::local::pattern::expand(source).unwrap_or_else(|| Ok(vec![source.into()]))
 }
 
 /// Empty if it has none.

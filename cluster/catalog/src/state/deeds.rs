@@ -41,6 +41,7 @@ pub fn describe(command: &Command, tenant: &Tenant) -> Option<String> {
 }
 
 fn list(terms: &Terms) -> String {
-    let quotas = terms.quotas.iter().map(|(quota, amount)| format!(", {quota} {}", quota.show(*amount)));
+    let quotas =
+        terms.quotas.iter().map(|(quota, amount)| format!(", {quota} {}", quota.show(*amount)));
     terms.weight.map(|weight| format!(", weight {weight}")).into_iter().chain(quotas).collect()
 }

@@ -79,7 +79,11 @@ impl Jobs {
                     JobState::Succeeded => job.commit(namespace, counter),
                     _ => Ok(()),
                 });
-                job.end(committed.map_or_else(|failure| (&failure).into(), |()| state), now, counter);
+                job.end(
+                    committed.map_or_else(|failure| (&failure).into(), |()| state),
+                    now,
+                    counter,
+                );
                 Ok(())
             }
             JobChange::Remove if job?.is_running() => {
@@ -110,8 +114,10 @@ impl Jobs {
         let output = &record.output;
         let overlaps = |other: &StorePath| output.below(other).or(other.below(output)).is_some();
         if let Some((other, _)) = self.running().find(|(_, job)| overlaps(&job.record.output)) {
-            return Err(Failure::job(format!("the output {output} is being written by job {other}"))
-                .hint("wait for that job, or choose another folder"));
+            return Err(Failure::job(format!(
+                "the output {output} is being written by job {other}"
+            ))
+            .hint("wait for that job, or choose another folder"));
         }
         check_writable(output, counter.tenant)?;
         namespace.check_output(output, existing)?;
@@ -122,7 +128,9 @@ impl Jobs {
         self.0.insert(id, job);
 
         let ended = self.0.iter().filter_map(|(id, job)| Some((job.record.ended?, *id)));
-        if let Some((_, oldest)) = ended.clone().min().filter(|_| ended.count() >= limits::ENDED_JOBS) {
+        if let Some((_, oldest)) =
+            ended.clone().min().filter(|_| ended.count() >= limits::ENDED_JOBS)
+        {
             self.forget(oldest, counter);
         }
         Ok(())
@@ -186,7 +194,9 @@ impl Job {
     fn keep_only(&mut self, folders: &[JobFolder], counter: &mut Counter) {
         let kept: Vec<StorePath> = folders.iter().map(|folder| folder.path()).collect();
         let all: Vec<_> = self.files.list(StorePath::default(), 1).map(|one| one.path).collect();
-        for entry in all.iter().filter(|path| !kept.contains(path)).filter_map(|path| self.files.take(path)) {
+        for entry in
+            all.iter().filter(|path| !kept.contains(path)).filter_map(|path| self.files.take(path))
+        {
             counter.remove(&entry, Held::Pinned);
         }
     }

@@ -38,6 +38,11 @@ impl Namespace {
             Change::Begin { lease, .. } if self.leases.contains_key(&lease) => {
                 Err(Failure::usage("that lease has been taken out already"))
             }
+            Change::Begin { .. } if self.leases.len() >= mr_model::limits::LEASES => {
+                let most = mr_model::limits::LEASES;
+                Err(Failure::job(format!("a tenant may have {most} unfinished puts"))
+                    .hint("wait for them to end, or for their leases to lapse"))
+            }
             Change::Begin { lease, folder, existing } => {
                 self.root.check_folder(&folder)?;
                 counter.check(Quota::Files, 1)?;

@@ -44,8 +44,9 @@ impl Entry {
         };
         if file.blocks.len() + blocks.len() > limits::BLOCKS_PER_FILE {
             let most = limits::BLOCKS_PER_FILE;
-            return Err(Failure::usage(format!("a file may have {most} blocks"))
-                .hint("raise --block-size"));
+            return Err(
+                Failure::usage(format!("a file may have {most} blocks")).hint("raise --block-size")
+            );
         }
         if !blocks.iter().all(|block| limits::BLOCK_BYTES.contains(&block.len.into())) {
             return Err(Failure::usage("a block is empty or too large"));

@@ -22,7 +22,12 @@ fn block(content: u8) -> Block {
 }
 
 fn file(name: &str, content: u8) -> Piece {
-    Piece::File { path: path(name), owner: TenantId::ADMIN, copies: 3, blocks: vec![block(content)] }
+    Piece::File {
+        path: path(name),
+        owner: TenantId::ADMIN,
+        copies: 3,
+        blocks: vec![block(content)],
+    }
 }
 
 impl Fixture {
@@ -97,7 +102,7 @@ fn a_put_that_is_resumed_frees_what_the_cut_one_pinned() {
 #[test]
 fn only_the_folders_written_to_are_replaced() {
     let mut catalog = Fixture::new();
-    let old = ["o/_old", "o/day/1/p0", "o/day/1/p1", "o/day/2/p0", "o/p0"];
+    let old = ["o/_rejects.jsonl", "o/day/1/p0", "o/day/1/p1", "o/day/2/p0", "o/p0"];
     catalog.put(Existing::Refuse, old.map(|name| file(name, 1)).into()).unwrap();
     catalog.put(Existing::ReplaceWritten, vec![file("o/_new", 2), file("o/day/1/p0", 2)]).unwrap();
     let kept = [("o/_new", 2), ("o/day/1/p0", 2), ("o/day/2/p0", 1), ("o/p0", 1)];
@@ -135,7 +140,10 @@ fn a_failed_change_leaves_the_files_alone_and_needs_always_follow_from_them() {
             };
             assert!(result.is_ok() || before == catalog.state.tenants[&TenantId::ADMIN].files.root);
             let recounted = catalog.state.needs();
-            assert_eq!(catalog.needs.stored_by(TenantId::ADMIN), recounted.stored_by(TenantId::ADMIN));
+            assert_eq!(
+                catalog.needs.stored_by(TenantId::ADMIN),
+                recounted.stored_by(TenantId::ADMIN)
+            );
             for key in (0..6).map(|content| block(content).of(TenantId::ADMIN)) {
                 assert_eq!(catalog.needs.of(key), recounted.of(key), "seed {seed}");
             }

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use mr_model::{Listed, StorePath, StoredFile, limits};
+use mr_model::{Listed, StorePath, StoredFile, is_outdated, is_part, limits};
 use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
 
@@ -136,14 +136,14 @@ impl Entry {
     /// Takes over from `old` the folders that have no files of their own here.
     pub(super) fn keep_unwritten(&mut self, old: &Self, is_top: bool) {
         let (Some(own), Some(old)) = (self.children_mut(), old.children()) else { return };
-        // Such as `_SUCCESS`, which tells of one run only.
-        let is_note = |name: &str| is_top && name.starts_with('_');
-        let is_written =
-            own.iter().any(|(name, entry)| entry.children().is_none() && !is_note(name));
+        let is_written = own
+            .iter()
+            .any(|(name, entry)| entry.file().is_some() && (!is_top || is_part(name.as_bytes())));
         for (name, entry) in old.iter() {
             match own.get_mut(name) {
                 Some(new) => new.keep_unwritten(entry, false),
-                None if entry.children().is_none() && (is_written || is_note(name)) => {}
+                None if entry.children().is_none()
+                    && is_outdated(name.as_bytes(), is_top, is_written) => {}
                 None => _ = own.insert(name.clone(), entry.clone()),
             }
         }

@@ -2,7 +2,10 @@
 
 mod mirrors;
 
-use std::time::Duration;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use mr_engine::{Finished, JobSpec};
 use mr_model::{
@@ -172,12 +175,13 @@ impl Client {
 
     /// `None` for those that the job no longer keeps.
     pub async fn job_files(&self, job: JobId, files: &[FileId]) -> Result<Vec<Option<StoredFile>>> {
-        let mut found = Vec::new();
-        for files in files.chunks(limits::BLOCKS_PER_REQUEST) {
-            found.extend(
-                self.ask(JobFiles { tenant: self.tenant, job, files: files.into() }).await?,
-            );
+        let (distinct, mut found) =
+            (Vec::from_iter(BTreeSet::from_iter(files.iter().copied())), BTreeMap::new());
+        for some in distinct.chunks(limits::BLOCKS_PER_REQUEST) {
+            let stored =
+                self.ask(JobFiles { tenant: self.tenant, job, files: some.into() }).await?;
+            found.extend(some.iter().zip(stored));
         }
-        Ok(found)
+        Ok(files.iter().map(|file| found.get(file).cloned().flatten()).collect())
     }
 }

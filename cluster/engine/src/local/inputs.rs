@@ -9,7 +9,10 @@ use std::{
 
 use mr_plan::{Context, Failure, FileRef, Result};
 
-use super::files::{Files, unreadable};
+use super::{
+    files::{Files, unreadable},
+    pattern,
+};
 use crate::result::{self, SUCCESS};
 
 #[derive(Debug, Default)]
@@ -22,9 +25,9 @@ pub struct Found {
 
 pub fn find(files: &Files, path: &Path) -> Result<Found> {
     let mut found = Found::default();
-    match (path.is_dir(), pattern(path)) {
+    match (path.is_dir(), pattern::expand(path)) {
         (true, _) => walk(files, path, &mut found)?,
-        (false, Some(pattern)) => expand(files, pattern, &mut found)?,
+        (false, Some(matches)) => add_matches(files, path, matches?, &mut found)?,
         (false, None) => found.files.push(single(files, path)?),
     }
     Ok(found)
@@ -49,22 +52,15 @@ pub fn single(files: &Files, path: &Path) -> Result<FileRef> {
     }
 }
 
-/// A path that exists is that file, never a pattern.
-fn pattern(path: &Path) -> Option<&str> {
-    path.to_str().filter(|text| text.contains(['*', '?', '[']) && path.symlink_metadata().is_err())
-}
-
-fn expand(files: &Files, pattern: &str, found: &mut Found) -> Result<()> {
-    let options =
-        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = glob::glob_with(pattern, options).map_err(|error| {
-        Failure::usage(format!("{pattern} is neither a file nor a pattern: {}", error.msg))
-            .hint("check the path")
-    })?;
-    let wants_hidden = Path::new(pattern).file_name().is_some_and(is_hidden);
+fn add_matches(
+    files: &Files,
+    typed: &Path,
+    matches: Vec<PathBuf>,
+    found: &mut Found,
+) -> Result<()> {
+    let wants_hidden = typed.file_name().is_some_and(is_hidden);
     let mut folder: Option<PathBuf> = None;
     for path in matches {
-        let path = path.map_err(|error| unreadable(error.path(), error.error()))?;
         // With `**`, the files of a folder that matched would match again.
         if folder.as_ref().is_some_and(|folder| path.starts_with(folder)) {
         } else if !wants_hidden && path.file_name().is_some_and(is_hidden) {
@@ -77,7 +73,7 @@ fn expand(files: &Files, pattern: &str, found: &mut Found) -> Result<()> {
         }
     }
     if folder.is_none() && found.files.is_empty() {
-        return Err(Failure::job(format!("no file matches {pattern}")).hint("check the pattern"));
+        return Err(pattern::no_match(typed));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@
 mod files;
 mod inputs;
 mod output;
+pub mod pattern;
 mod scratch;
 
 use std::{

@@ -4,11 +4,11 @@ use std::{
     collections::BTreeSet,
     fs::{self, File},
     io,
-    os::unix::fs::MetadataExt,
+    os::unix::fs::{MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
-use mr_model::Existing;
+use mr_model::{Existing, is_outdated};
 use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
@@ -83,6 +83,9 @@ impl Staging {
             if replaces && self.existing == Existing::ReplaceWritten {
                 keep_unwritten(&self.target, &result, &written)?;
             }
+            if replaces {
+                keep_permissions(&self.target, &result)?;
+            }
             sync_tree(&result)?;
             let parent = self.target.parent().expect("the root is never claimed");
             fs::create_dir_all(parent)?;
@@ -134,12 +137,25 @@ fn keep_unwritten(old: &Path, result: &Path, written: &BTreeSet<PathBuf>) -> io:
         let entry = entry?;
         let relative = entry.path().strip_prefix(old).expect("it is inside");
         let (new, folder) = (result.join(relative), relative.parent().expect("it has a name"));
-        let is_about_the_old_run =
-            entry.depth() == 1 && entry.file_name().as_encoded_bytes().starts_with(b"_");
+        let name = entry.file_name().as_encoded_bytes();
         if entry.file_type().is_dir() {
             fs::create_dir_all(new)?;
-        } else if !written.contains(folder) && !is_about_the_old_run {
+        } else if !is_outdated(name, entry.depth() == 1, written.contains(folder)) {
             fs::hard_link(entry.path(), new)?;
+        }
+    }
+    Ok(())
+}
+
+/// A folder that was private stays so. Its owner keeps the rights that the commit needs.
+fn keep_permissions(old: &Path, result: &Path) -> io::Result<()> {
+    for entry in
+        walkdir::WalkDir::new(result).into_iter().filter_entry(|entry| entry.file_type().is_dir())
+    {
+        let new = entry?.into_path();
+        let before = old.join(new.strip_prefix(result).expect("it is inside"));
+        if let Some(before) = fs::metadata(before).ok().filter(fs::Metadata::is_dir) {
+            fs::set_permissions(new, fs::Permissions::from_mode(before.mode() | 0o700))?;
         }
     }
     Ok(())

@@ -16,7 +16,7 @@ use super::{
     Leader,
     run::{REPORT, Run},
 };
-use crate::requests::{Caller, check_count};
+use crate::requests::{Caller, check_count, check_distinct};
 
 impl Leader {
     pub async fn submit(self: &Arc<Self>, tenant: TenantId, request: SubmitJob) -> Answer<()> {
@@ -83,7 +83,7 @@ impl Leader {
         caller: Caller,
         JobFiles { tenant, job, files }: JobFiles,
     ) -> Answer<Vec<Option<StoredFile>>> {
-        check_count(files.len())?;
+        check_count(files.len()).and(check_distinct(&files))?;
         caller.check_is(tenant)?;
         Ok(self
             .job(tenant, job, |job| files.iter().map(|&file| job.file(file).cloned()).collect())?)

@@ -24,7 +24,7 @@ use mr_model::{JobId, LeaseId, NodeId, Reign, RequestId, TenantId, random_id};
 use mr_net::{Answer, Refusal};
 use mr_plan::{Failure, Result};
 use tokio::{
-    sync::Notify,
+    sync::{Notify, Semaphore},
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
@@ -53,6 +53,8 @@ pub struct Leader {
     leases: DashMap<(TenantId, LeaseId), Instant>,
     dispatcher: Dispatcher,
     runs: DashMap<(TenantId, JobId), Arc<Run>>,
+    /// A permit for each byte of its jobs' requests that a tenant may have loaded at once.
+    requests: DashMap<TenantId, Arc<Semaphore>>,
     /// Slot time that the catalog has yet to hear of.
     unspent: DashMap<TenantId, Duration>,
 }
@@ -112,6 +114,7 @@ async fn lead(node: &Arc<Node>, catalog: &Arc<Catalog>, term: u64) {
         leases: DashMap::new(),
         dispatcher,
         runs: DashMap::new(),
+        requests: DashMap::new(),
         unspent: DashMap::new(),
     });
     let _office = Office::take(&leader);

@@ -14,6 +14,7 @@ use mr_model::{
     JobFolder, JobState, Quota, RunId, StorePath, Stored, StoredFile, TenantId, limits,
 };
 use mr_plan::{Failure, Result, show_size};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use super::{Leader, journal::Journal, site::ClusterSite};
@@ -114,6 +115,9 @@ impl Run {
         let request = request.filter(|request| request.size() <= limits::JOB_REQUEST_BYTES);
         let request =
             request.ok_or_else(|| Failure::usage("the job's request is missing or too large"))?;
+        let new = || Arc::new(Semaphore::new(limits::JOB_REQUEST_BYTES as usize));
+        let room = leader.requests.entry(tenant).or_insert_with(new).clone();
+        let _loaded = room.acquire_many(request.size() as u32).await;
         let JobRequest { mut spec, layout, max_scratch } = journal.load(&request).await?;
         for file in spec.files_mut() {
             if leader.job(tenant, job, |job| job.file(file.id).map(StoredFile::size))?

@@ -113,7 +113,8 @@ fn in_reducer(job: &Job, fault: fn() -> Result<()>) -> Result<()> {
 }
 
 fn pass(line: Text, out: &mut Out<BString, ()>, fault: fn() -> Result<()>) -> Result<()> {
-    if line == "boom" {
+    // As data, so that a test can make a corrected module by replacing it.
+    if line == black_box("boom") {
         fault()?;
     }
     out.emit(line, ());

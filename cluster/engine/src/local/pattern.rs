@@ -1,0 +1,75 @@
+//! Patterns of local paths. The `glob` crate's own walk cannot take names that are not UTF-8.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use glob::{MatchOptions, Pattern};
+use mr_plan::{Failure, Result};
+use walkdir::{DirEntry, WalkDir};
+
+use super::files::unreadable;
+
+const WILD: [char; 3] = ['*', '?', '['];
+
+/// What it matches, in order. `None` if it is no pattern, as a path that exists never is.
+pub fn expand(path: &Path) -> Option<Result<Vec<PathBuf>>> {
+    let pattern =
+        path.to_str().filter(|text| text.contains(WILD) && path.symlink_metadata().is_err())?;
+    Some(matches(pattern).and_then(|paths| match paths.is_empty() {
+        true => Err(no_match(path)),
+        false => Ok(Vec::from_iter(paths)),
+    }))
+}
+
+pub fn no_match(pattern: &Path) -> Failure {
+    Failure::job(format!("no file matches {}", pattern.display())).hint("check the pattern")
+}
+
+fn matches(pattern: &str) -> Result<BTreeSet<PathBuf>> {
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    let mut paths =
+        BTreeSet::from([PathBuf::from(if pattern.starts_with('/') { "/" } else { "" })]);
+    for name in pattern.split('/') {
+        let wild = Pattern::new(name).map_err(|error| {
+            Failure::usage(format!("{pattern} is neither a file nor a pattern: {}", error.msg))
+                .hint("check the path")
+        })?;
+        let fits =
+            |entry: &DirEntry| wild.matches_with(&entry.file_name().to_string_lossy(), options);
+        let is_plain_folder = |entry: &DirEntry| {
+            entry.file_type().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        for folder in std::mem::take(&mut paths) {
+            if !name.contains(WILD) {
+                paths.extend(Some(folder.join(name)).filter(|path| path.exists()));
+            } else if name == "**" {
+                paths.extend(below(&folder, usize::MAX, is_plain_folder)?);
+                paths.insert(folder);
+            } else {
+                paths.extend(below(&folder, 1, fits)?);
+            }
+        }
+    }
+    paths.remove(Path::new(""));
+    Ok(paths)
+}
+
+fn below(
+    folder: &Path,
+    depth: usize,
+    is_wanted: impl Fn(&DirEntry) -> bool,
+) -> Result<Vec<PathBuf>> {
+    let root = Path::new(".").join(folder);
+    let entries =
+        WalkDir::new(&root).min_depth(1).max_depth(depth).into_iter().filter_entry(is_wanted);
+    let path = |entry: walkdir::Result<DirEntry>| match entry {
+        Ok(entry) => Ok(folder.join(entry.path().strip_prefix(&root).expect("it is inside"))),
+        Err(error) => {
+            let path = error.path().unwrap_or(folder).to_owned();
+            Err(unreadable(&path, &error.into()))
+        }
+    };
+    entries.map(path).collect()
+}
