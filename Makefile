@@ -1,7 +1,7 @@
 # make build   target/release/mr, and each example as target/jobs/NAME.wasm
 # make dist    a tarball with mr, the examples, completions and man pages
 # make demo    count the words of INPUT=PATH, by default this project's own text
-# make test    every test of the host and the guests
+# make test    the tests of the host and the guests, but for those below
 # make test-dashboard   those that need Chromium and promtool
 # make test-hadoop   those that need real Hadoop and Spark
 # make chaos   jobs and puts on five daemons under seeded faults: SEEDS=7 SEEDS=1-50
