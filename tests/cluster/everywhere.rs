@@ -72,6 +72,7 @@ fn guests_that_misbehave_harm_no_other_tenant_and_no_daemon() {
         outcome.unwrap();
     });
     count_words();
+    eprintln!("a daemon had {before} bytes, and now has {}", resident());
     crate::support::wait_until("the daemons' memory is as it was", || {
         resident() < before + (100 << 20)
     });

@@ -30,7 +30,7 @@ fn a_job_reads_and_writes_the_store() {
     cluster.example("distinct").args("--input mr:/out").succeeds().has_rows(&expected);
     count("--local").succeeds().has_rows(&expected);
     count("--dry-run").succeeds().shows(["mr:/d/in"]);
-    count("--detach --output here").fails(2, ["cannot write to this machine"]);
+    count("--detach --output here").fails(2, ["can write only to the cluster"]);
     count("--memory 100TB").fails(2, ["no node can give a task"]);
     assert!(!cluster.mr("fs ls").succeeds().text().contains("_results"));
     wait_until("the scratch files are gone", || {
@@ -84,6 +84,10 @@ fn a_job_outlives_its_client_until_it_is_cancelled() {
         assert_eq!(state(job), "cancelled");
         cluster.mr("job logs").arg(&id).succeeds().shows(["spinning"]);
         cluster.mr("job wait").arg(&id).fails(1, ["cancelled"]);
+        assert_eq!(
+            cluster.json(&format!("job status {id}"))["slowest_tasks"][0]["state"],
+            "stopped"
+        );
         cluster.mr("fs ls mr:/out").fails(1, ["does not exist"]);
         wait_until("its task has ended", || {
             cluster.json("cluster status")["nodes"][0]["tasks"] == 0

@@ -83,6 +83,8 @@ pub fn run(args: NodeArgs) -> Result<()> {
     tracing_subscriber::registry().with(lines).with(filter).init();
 
     machine::allow_many_files();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    machine::return_idle_memory();
     let machine = Machine {
         worker: (std::env::current_exe()?, vec!["worker".into(), "--nice".into()]),
         slots: machine::cores().div_ceil(args.share.get().into()).min(u16::MAX.into()) as u16,

@@ -114,6 +114,10 @@ export class Data {
     return this;
   }
 
+  release() {
+    this.#step?.[Symbol.dispose]();
+  }
+
   /** @param {string} name */
   counter(name) {
     return exact(this.#finished().counter(name));

@@ -56,6 +56,7 @@ declare module "mr:job/plan@0.1.0" {
       settings: [string, string][],
       entry: Optional,
     ): void;
+    [Symbol.dispose](): void;
     mapStep(source: Step, entry: Optional): void;
     mapNothing(tasks: number | null, entry: string): void;
     aggregate(folds: string[]): void;

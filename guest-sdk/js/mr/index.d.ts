@@ -102,6 +102,8 @@ export interface Data<K, V = undefined> {
   publish(options?: { name?: string; columns?: string[] }): void;
   /** Ends the step here, so that it runs even if nothing reads it, and can be used twice. */
   run(): Data<K, V>;
+  /** Frees the rows once the steps that have run on them have finished. Call it in long loops. */
+  release(): void;
   /** Waits for the step, and gives what its tasks passed to `mr.count`. */
   counter(name: string): number;
   /** Waits for the step, and gives what its tasks passed to `mr.add`. */

@@ -11,7 +11,7 @@ use mr_catalog::{Command, JobChange, Moves};
 use mr_client::{Item, JobReport, JobRequest};
 use mr_engine::{Chronicle, Finished, Job, Observer, Tasks, result, workers::random_file_id};
 use mr_model::{
-    JobFolder, JobState, Quota, RunId, StorePath, Stored, StoredFile, TenantId, limits,
+    Fate, JobFolder, JobState, Quota, RunId, StorePath, Stored, StoredFile, TenantId, limits,
 };
 use mr_plan::{Failure, Result, show_size};
 use tokio::sync::Semaphore;
@@ -171,7 +171,14 @@ impl Run {
                 ));
             }
         }
-        let (history, log) = (self.chronicle.history().clone(), self.log.since(0));
+        let (mut history, log) = (self.chronicle.history().clone(), self.log.since(0));
+        // Those of a job that was stopped may not have ended yet.
+        for attempt in history.attempts.iter_mut().filter(|attempt| attempt.fate == Fate::Running) {
+            (attempt.milliseconds, attempt.fate) =
+                (attempt.elapsed().as_millis() as u64, Fate::Stopped);
+        }
+        history.stages.iter_mut().for_each(|stage| stage.is_running = false);
+        history.waiting = None;
         let report = JobReport {
             outcome,
             history,

@@ -80,10 +80,13 @@ const cases = {
   halving(job) {
     let rows = job.keyValues().map(AMOUNT, parseAmount);
     do {
+      const earlier = rows;
       rows = rows.map(AMOUNT, function* ([key, amount]) {
         mr.count("large", amount > 3 ? 1 : 0);
         yield [key, Math.trunc(amount / 2)];
       });
+      rows.run();
+      earlier.release();
     } while (rows.counter("large") > 0);
     return rows;
   },
