@@ -47,7 +47,9 @@ def _peer(
         *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES),
         f"-Djava.io.tmpdir={SCRATCH}",
         *("-cp", _class_path(), _CLASS_OF[name]),
-        *(job, str(THREADS), source, OUTPUT, *sample),
+        *(job, str(THREADS)),
+        *(source, OUTPUT),
+        *sample,
     ]
     return Contender(name, command, prints_result=False, prints_seconds=True, runs_once=True)
 
