@@ -5,8 +5,10 @@ set -euo pipefail
 archive=$(realpath "$1")
 cd "$(dirname "$0")/.."
 mr=${MR:-$PWD/target/release/mr}
-job=$PWD/target/test-jobs/features.wasm
 work=$(mktemp -d)
+job=features.wasm
+# A module names the folders where it was built. Blanks of the same length keep it valid.
+LC_ALL=C sed "s|$PWD/|${PWD//?/_}/|g; s|$HOME/|${HOME//?/_}/|g" "target/test-jobs/$job" >"$work/$job"
 export MR_HOME=$work/home
 cd "$work"
 
