@@ -113,7 +113,13 @@ impl Bucket {
                 Failure::job(format!("there is nothing at {address}")).hint("check the path")
             );
         };
-        let unfinished = folders_with(&candidates, |name| name == UNFINISHED);
+        let mut unfinished = folders_with(&candidates, |name| name == UNFINISHED);
+        for (above, depth) in ancestry(address.key.as_ref()).zip(1..address.key.parts_count()) {
+            // The user's keys may not reach that far up.
+            if let Ok(Some(_)) = self.object(&address.cut_to(depth).join(UNFINISHED)?).await {
+                unfinished.insert(above.into());
+            }
+        }
         let wanted = candidates.iter().filter(|(_, named)| named.is_some());
         let folder = wanted
             .flat_map(|(object, _)| ancestry(object.address.key.as_ref()))

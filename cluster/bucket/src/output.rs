@@ -7,7 +7,7 @@ use std::{collections::HashSet, pin::Pin};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use mr_engine::result::SUCCESS;
-use mr_model::{Existing, random_bytes};
+use mr_model::{Existing, is_outdated, random_bytes};
 use mr_plan::{Failure, Result};
 use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, path::Path};
 use tokio::io::AsyncRead;
@@ -66,8 +66,9 @@ impl Output {
         let marker = folder.join(UNFINISHED)?.key;
         let failed = |error| explain(&error, "write", folder);
         let (old, token) = (self.old_objects().await?, random_bytes::<16>());
+        // Folders that are kept may be the halves that an unfinished upload has left.
         let mode =
-            if self.existing == Existing::Refuse { PutMode::Create } else { PutMode::Overwrite };
+            if self.existing == Existing::Replace { PutMode::Overwrite } else { PutMode::Create };
         bucket.store.put_opts(&marker, token.to_vec().into(), mode.into()).await.map_err(
             |error| match error {
                 Error::AlreadyExists { .. } => self.contested(),
@@ -76,7 +77,7 @@ impl Output {
         )?;
 
         // What is about the old run goes first, `_SUCCESS` with it.
-        let is_note = |name: &str| name.starts_with('_') && !name.contains('/');
+        let is_note = |name: &str| is_outdated(name.as_bytes(), true, false);
         let parts = files.iter().filter(|file| !is_note(&file.name));
         let written: HashSet<_> = parts.map(|file| split(&file.name).0).collect();
         let (notes, stale): (Vec<_>, Vec<_>) = (old.into_iter().map(|object| object.address))
@@ -84,7 +85,9 @@ impl Output {
             .partition(|old| old.within(folder).is_some_and(is_note));
         let is_replaced = |old: &Address| {
             self.existing == Existing::Replace
-                || old.within(folder).is_some_and(|name| written.contains(split(name).0))
+                || old.within(folder).map(split).is_some_and(|(inside, name)| {
+                    is_outdated(name.as_bytes(), inside.is_empty(), written.contains(inside))
+                })
         };
         bucket.remove(keys(notes)).await.map_err(failed)?;
         bucket.remove(keys(stale.into_iter().filter(is_replaced))).await.map_err(failed)?;
