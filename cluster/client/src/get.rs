@@ -8,7 +8,7 @@ use std::{
 };
 
 use futures_util::TryStreamExt;
-use mr_engine::local::OwnFolder;
+use mr_engine::local::{OwnFolder, Syncer};
 use mr_model::{Existing, Listed};
 use mr_plan::{Context, Failure, Result};
 use mr_store::disk;
@@ -38,6 +38,7 @@ impl Client {
         let staging = staging
             .ok_or_else(|| Failure::job("another mr is writing it").context(unwritable()))?;
         let whole = staging.path.join("whole");
+        let syncer = Syncer::default();
 
         let files = listing.iter().filter_map(|entry| entry.file.as_ref());
         let mut pieces = pin!(self.read(files.flat_map(|file| file.blocks_of(0..u64::MAX))));
@@ -62,6 +63,7 @@ impl Client {
                     if length - flushed >= WRITEBACK_BYTES {
                         // From the start, so that the pages which are on disk by now are used again.
                         disk::start_writeback(&handle, 0..length);
+                        syncer.start(&place);
                         flushed = length;
                     }
                 }
@@ -77,6 +79,7 @@ impl Client {
                 SYNCED_SINGLY.. => rustix::fs::syncfs(File::open(&whole)?)?,
                 _ => written.iter().try_for_each(|place| disk::sync(place))?,
             }
+            syncer.finish()?;
             // What is replaced ends up in the staging folder, and goes with it.
             let flags = if is_taken { RenameFlags::EXCHANGE } else { RenameFlags::NOREPLACE };
             renameat_with(CWD, &whole, CWD, &target, flags)?;

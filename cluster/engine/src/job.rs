@@ -140,7 +140,7 @@ impl Job<'_> {
             memory: tasks.memory,
             max_bad_rows: spec.max_bad_rows,
             streamed: spec.streamed,
-            is_copied_to_store: tasks.site.is_store(),
+            is_copied_to_store: tasks.site.new_block_size().is_some(),
         })
     }
 

@@ -19,9 +19,9 @@ pub trait Site: Send + Sync {
     /// Deletes files that tasks wrote.
     fn free(&self, files: &[FileRef]);
 
-    /// Whether the files that outlive a task are copied into a store.
-    fn is_store(&self) -> bool {
-        false
+    /// The size of new blocks, if the files that outlive a task go into a store.
+    fn new_block_size(&self) -> Option<u64> {
+        None
     }
 
     /// The size of a file's blocks, unless every node has them all.

@@ -65,17 +65,23 @@ impl SplitSizes {
 }
 
 /// How many reducers a step gets whose maps read about `bytes`, and how many partitions each has.
-pub fn reducers(outline: &Outline, bytes: u64, slots: u64) -> (u32, u32) {
+/// Their parts may go into a store with blocks of size `block`.
+pub fn reducers(outline: &Outline, bytes: u64, slots: u64, block: Option<u64>) -> (u32, u32) {
     /// Sorting is quickest while a partition fits in the processor's cache.
     const SORTED_AT_ONCE: u64 = 4 * MIB;
     /// With more than this, each of a map's buffers would be too small to write well.
     const MOST_PARTITIONS: u64 = 2048;
 
     let by_range = outline.partition_by == Some(PartitionBy::Range);
+    // In a store each part costs a round of syncs, and one that fits a block is not copied.
+    let (waves, sorted_part) = match block {
+        Some(block) => (2, (block / 4 * 3).clamp(16 * MIB, 256 * MIB)),
+        None => (8, 256 * MIB),
+    };
     let bytes_each = match () {
         // They may shrink little, so give each slot a few reducers before giving each much more.
-        () if shrinks_in_maps(outline) => bytes.div_ceil(8 * slots).clamp(16 * MIB, 1024 * MIB),
-        () if by_range => 256 * MIB,
+        () if shrinks_in_maps(outline) => bytes.div_ceil(waves * slots).clamp(16 * MIB, 1024 * MIB),
+        () if by_range => sorted_part,
         () => 4 * SORTED_AT_ONCE,
     };
     let busy_slots = bytes.div_ceil(MIB).clamp(1, slots);

@@ -135,8 +135,9 @@ impl StepRun<'_> {
             PartitionBy::Range => Partitioning::Range { bounds: Vec::new() },
             PartitionBy::Index => Partitioning::Index,
         };
+        let bytes = cuts.iter().map(Cut::guess_bytes).sum();
         let (reducers, partitions_per_reducer) =
-            sizing::reducers(self.outline, cuts.iter().map(Cut::guess_bytes).sum(), self.slots);
+            sizing::reducers(self.outline, bytes, self.slots, self.tasks.site.new_block_size());
         let memory = self.job.memory;
         Some(ShufflePlan {
             folds: step.folds.clone(),

@@ -102,13 +102,21 @@ impl Folder {
 
     /// Space is set aside before anything is written.
     pub fn create(&self, bytes: u64) -> Result<Incoming<'_>, WriteError> {
-        self.promised.fetch_add(bytes, Relaxed);
-        let promise = Promise { folder: self, bytes };
-        if self.room() == 0 {
-            return Err(WriteError::Full);
-        }
+        let promise = self.promise(bytes)?;
         let file = NamedTempFile::new_in(&self.incoming).map_err(WriteError::Disk)?;
         Ok(Incoming { file, promise, written: 0, flushed: 0 })
+    }
+
+    /// Moves in a file that has a block's content, and lacks only its outline.
+    pub fn take(&self, path: &Path, block: Block) -> Result<Incoming<'_>, WriteError> {
+        let promise = self.promise(block.outline_bytes() as u64)?;
+        let move_to = |name: &Path| {
+            let file = fs::File::options().append(true).open(path)?;
+            fs::rename(path, name).map(|()| file)
+        };
+        let file = tempfile::Builder::new().rand_bytes(24).make_in(&self.incoming, move_to);
+        let written = block.len.into();
+        Ok(Incoming { file: file.map_err(WriteError::Disk)?, promise, written, flushed: written })
     }
 
     /// Takes a block away, if it is here. Its space comes free when the result is dropped.
@@ -120,6 +128,12 @@ impl Folder {
             Err(_) => fs::remove_file(self.path_of(key)).map(|()| None),
             Ok(()) => TempPath::try_from_path(aside).map(Some),
         }
+    }
+
+    fn promise(&self, bytes: u64) -> Result<Promise<'_>, WriteError> {
+        self.promised.fetch_add(bytes, Relaxed);
+        let promise = Promise { folder: self, bytes };
+        if self.room() == 0 { Err(WriteError::Full) } else { Ok(promise) }
     }
 }
 

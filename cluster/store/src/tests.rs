@@ -42,6 +42,24 @@ fn blocks_are_there_after_a_restart() {
 }
 
 #[test]
+fn a_file_is_adopted_as_a_block_unless_that_is_small_or_too_much() {
+    let root = tempfile::tempdir().unwrap();
+    let path = root.path().join("output");
+    for (key, bytes) in SIZES.map(block) {
+        let content = &bytes[key.block.outline_bytes()..];
+        fs::write(&path, content).unwrap();
+        let adopt = |store: Store| store.adopt(key.tenant, &Outline::of(content), &path);
+        assert!(!adopt(open(root.path(), u64::MAX / 2)));
+        let is_large = content.len() > 16 << 10;
+        assert_eq!((adopt(open(root.path(), 0)), !path.exists()), (is_large, is_large));
+
+        let store = open(root.path(), 0);
+        assert_eq!(store.check(key), is_large);
+        assert!(!is_large || read(&store, key) == bytes);
+    }
+}
+
+#[test]
 fn a_block_that_is_cut_or_wrong_or_too_much_leaves_nothing() {
     let root = tempfile::tempdir().unwrap();
     for (key, mut bytes) in SIZES.map(block) {

@@ -8,7 +8,7 @@ use std::{
 };
 
 use bytes::{Buf, Bytes};
-use mr_model::BlockKey;
+use mr_model::{BlockKey, Outline, TenantId};
 
 use crate::{
     Store, disk,
@@ -70,6 +70,18 @@ impl Store {
             }
         }
         self.keep(batch)
+    }
+
+    /// Makes a block of the very file that `outline` was taken from, which spares copying and
+    /// hashing it again. `false` if it has to be written after all, as when it goes to another disk.
+    pub fn adopt(&self, tenant: TenantId, outline: &Outline, path: &Path) -> bool {
+        let key = outline.block.of(tenant);
+        let adopt = || {
+            let mut incoming = self.folder_for(key)?.take(path, key.block)?;
+            incoming.append(outline.as_bytes()).map_err(WriteError::Disk)?;
+            self.keep(Batch { files: vec![(key, incoming)], ..Batch::default() })
+        };
+        !small::fits(key) && adopt().is_ok()
     }
 
     /// A damaged copy is replaced where it is, so that no folder keeps an old one.

@@ -75,7 +75,7 @@ impl Input {
 
     /// Leaves only a glimpse at each of about so many evenly spaced places.
     pub fn thin_out(&mut self, places: usize) -> Result<()> {
-        const GLIMPSE: usize = 4096;
+        const GLIMPSE: usize = 16 << 10;
         self.rows.target = GLIMPSE;
         let bytes: u64 = self.pending.iter().map(|(split, _)| split.bytes()).sum();
         let spacing = (bytes / places.max(1) as u64).max(GLIMPSE as u64);

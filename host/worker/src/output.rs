@@ -43,9 +43,17 @@ pub struct OutputFile {
 struct EagerFile {
     file: Arc<File>,
     checksum: Option<Checksum>,
-    is_synced_later: bool,
+    fate: Fate,
     written: u64,
     flushed: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Fate {
+    NeverSynced,
+    Synced,
+    /// It is read once more, for its hash, before it is synced.
+    Stored,
 }
 
 type Checksum = Arc<Mutex<crc32fast::Hasher>>;
@@ -97,12 +105,15 @@ impl OutputFile {
         let (id, file) = node.create(purpose)?;
         let file = Arc::new(file);
         let checksum = step.job.is_copied_to_store.then(Checksum::default);
-        let is_synced_later =
-            purpose == Purpose::Part && !step.job.streamed && !step.job.is_copied_to_store;
+        let fate = match purpose {
+            _ if step.job.is_copied_to_store => Fate::Stored,
+            Purpose::Part if !step.job.streamed => Fate::Synced,
+            _ => Fate::NeverSynced,
+        };
         let sink = EagerFile {
             file: file.clone(),
             checksum: checksum.clone(),
-            is_synced_later,
+            fate,
             written: 0,
             flushed: 0,
         };
@@ -164,10 +175,14 @@ impl Write for EagerFile {
     fn flush(&mut self) -> io::Result<()> {
         // On Linux this advice starts writeback without waiting for it, and frees the pages that
         // are on disk already. A large result then does not push the shuffle out of the cache.
+        let start = match self.fate {
+            Fate::NeverSynced => self.written,
+            Fate::Synced => 0,
+            Fate::Stored => self.flushed,
+        };
         #[cfg(target_os = "linux")]
-        if self.is_synced_later {
-            let length = std::num::NonZero::new(self.written);
-            let _ = rustix::fs::fadvise(&self.file, 0, length, rustix::fs::Advice::DontNeed);
+        if let length @ Some(_) = std::num::NonZero::new(self.written - start) {
+            let _ = rustix::fs::fadvise(&self.file, start, length, rustix::fs::Advice::DontNeed);
         }
         self.flushed = self.written;
         Ok(())

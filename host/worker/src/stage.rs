@@ -87,7 +87,8 @@ impl Stage<'_> {
                 let mut input = Input::of_map(node, map)?;
                 let mut bad_rows = Some(step.job.max_bad_rows);
                 if let Work::Sample(_, keys) = self.work {
-                    input.thin_out(keys / 8)?;
+                    // In a store, each place costs the check of a whole chunk.
+                    input.thin_out(keys / 32)?;
                     bad_rows = None;
                 }
                 (

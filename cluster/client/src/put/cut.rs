@@ -1,12 +1,9 @@
 //! Cuts files into blocks and hashes them, on a thread of its own.
 
 use std::{
-    fs::File,
     io::{self, BufReader, Read},
-    os::unix::fs::FileExt,
     path::Path,
     sync::Arc,
-    time::SystemTime,
 };
 
 use bytes::Bytes;
@@ -14,14 +11,15 @@ use mr_model::{Block, Layout, Outline, Outliner, Piece, StorePath, TenantId};
 use mr_plan::{Context, Failure, Result};
 use tokio::sync::mpsc;
 
-use super::{Content, Item};
+use super::{
+    Content, Item,
+    source::{STRIDE, Source},
+};
 
 /// A batch ends at the first of these that it reaches.
 const BATCH_BYTES: u64 = 8 << 20;
 const BATCH_BLOCKS: usize = 2048;
 const BATCH_NAME_BYTES: usize = 256 << 10;
-/// Larger blocks are not kept in memory, but read again when they are sent.
-const STRIDE: u32 = 1 << 20;
 
 #[derive(Default)]
 pub struct Batch {
@@ -35,15 +33,10 @@ pub struct Cut {
     body: Body,
 }
 
+/// A block of more than one stride is not kept in memory, but read again when it is sent.
 enum Body {
     Memory(Bytes),
     File(Arc<Source>, u64),
-}
-
-struct Source {
-    file: File,
-    name: String,
-    stamp: (u64, SystemTime),
 }
 
 struct Cutter {
@@ -91,11 +84,11 @@ impl Cutter {
         match content {
             Content::Stored(file) => file.blocks.into_iter().try_for_each(|block| self.name(block)),
             Content::Stream(stream) => self.add_stream(stream, layout),
-            Content::Open(file, name) => self.add_file(file, name, layout),
-            Content::Path(path) => self.add_path(&path, layout),
+            Content::Open(file, name) => self.add_file(Source::new(file, name)?, layout),
+            Content::Path(path) => self.add_file(Source::open(&path)?, layout),
             Content::Written(path, expected) => {
                 self.checksum = Some(crc32fast::Hasher::new());
-                self.add_path(&path, layout)?;
+                self.add_file(Source::spare(&path)?, layout)?;
                 if self.checksum.take().map(crc32fast::Hasher::finalize) == Some(expected) {
                     return Ok(());
                 }
@@ -104,20 +97,13 @@ impl Cutter {
         }
     }
 
-    fn add_path(&mut self, path: &Path, layout: Layout) -> Result<()> {
-        let file = File::open(path).context(|| format!("cannot read {}", path.display()))?;
-        self.add_file(file, path.display().to_string(), layout)
-    }
-
-    fn add_file(&mut self, file: File, name: String, layout: Layout) -> Result<()> {
-        if !file.metadata()?.is_file() {
-            return self.add_stream(file, layout).context(|| format!("cannot read {name}"));
-        }
-        let source = Arc::new(Source { stamp: stamp(&file)?, file, name });
-        let (length, step) = (source.stamp.0, layout.block_size);
+    fn add_file(&mut self, source: Source, layout: Layout) -> Result<()> {
+        let Some(length) = source.length() else {
+            return self.add_stream(&source.file, layout).context(|| source.unreadable());
+        };
+        let (source, step) = (Arc::new(source), layout.block_size);
         if length.min(step.into()) <= STRIDE.into() {
-            self.add_stream(&source.file, layout)
-                .context(|| format!("cannot read {}", source.name))?;
+            self.add_stream(&source.file, layout).context(|| source.unreadable())?;
             return source.check_unchanged();
         }
         for offset in (0..length).step_by(step as usize) {
@@ -212,6 +198,12 @@ impl Cut {
         }
     }
 
+    /// A file that has just this block in it, and that no one needs afterwards.
+    pub fn spare_file(&self) -> Option<&Path> {
+        let Body::File(source, _) = &self.body else { return None };
+        source.spare.as_deref().filter(|_| source.length() == Some(self.outline.block.len.into()))
+    }
+
     /// Whether [`Cut::wire`] waits for a disk.
     pub fn is_on_disk(&self) -> bool {
         matches!(self.body, Body::File(..))
@@ -220,33 +212,4 @@ impl Cut {
     pub fn check_unchanged(&self) -> Result<()> {
         if let Body::File(source, _) = &self.body { source.check_unchanged() } else { Ok(()) }
     }
-}
-
-impl Source {
-    fn strides(
-        self: &Arc<Self>,
-        start: u64,
-        len: u32,
-    ) -> impl Iterator<Item = io::Result<Bytes>> + use<> {
-        let source = self.clone();
-        (0..len).step_by(STRIDE as usize).map(move |at| {
-            let mut bytes = vec![0; (len - at).min(STRIDE) as usize];
-            let read = source.file.read_exact_at(&mut bytes, start + u64::from(at));
-            read.or_else(|error| source.check_unchanged().and(Err(error.into())))
-                .context(|| format!("cannot read {}", source.name))?;
-            Ok(bytes.into())
-        })
-    }
-
-    fn check_unchanged(&self) -> Result<()> {
-        if stamp(&self.file)? == self.stamp {
-            return Ok(());
-        }
-        Err(Failure::job(format!("{} changed while it was being sent", self.name))
-            .hint("send a copy, or pipe the file in"))
-    }
-}
-
-fn stamp(file: &File) -> io::Result<(u64, SystemTime)> {
-    file.metadata().and_then(|metadata| Ok((metadata.len(), metadata.modified()?)))
 }

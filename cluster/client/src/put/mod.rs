@@ -2,6 +2,7 @@
 //! node ever holds a wanted block that the catalog does not know.
 
 mod cut;
+mod source;
 mod write;
 
 use std::{fs::File, io::Read, path::PathBuf, sync::Arc, time::Duration};
@@ -25,7 +26,7 @@ pub enum Item {
 pub enum Content {
     /// Opened only when its turn comes.
     Path(PathBuf),
-    /// A task's output, with the CRC-32 that it had as it was written.
+    /// A task's output, with the CRC-32 that it had as it was written. It may be moved away.
     Written(PathBuf, u32),
     /// With what the user calls it.
     Open(File, String),

@@ -176,7 +176,11 @@ impl Writer {
 }
 
 fn keep(store: &Store, blocks: &[Outgoing]) -> Result<(), String> {
-    let lacking: Vec<_> = blocks.iter().filter(|block| !store.check(block.key)).collect();
+    let adopt = |Outgoing { key, cut, .. }: &Outgoing| {
+        cut.spare_file().is_some_and(|path| store.adopt(key.tenant, &cut.outline, path))
+    };
+    let lacking: Vec<_> =
+        blocks.iter().filter(|block| !store.check(block.key) && !adopt(block)).collect();
     let mut source = Pieces::new(lacking.iter().flat_map(|block| block.cut.wire()));
     let written = store.write(lacking.iter().map(|block| block.key), &mut source);
     written.map_err(|error| format!("the writer's own node: {error}"))

@@ -176,6 +176,9 @@ impl TaskFiles for Files {
         const KEEP_FREE: u64 = 512 << 20;
         let Ok(Entry { path, .. }) = self.entry(id) else { return Ok(()) };
         self.space.measure(id, &path, KEEP_FREE)?;
+        if let Ok(Some(Folders { staging: Some(staging), .. })) = self.folders.read().as_deref() {
+            staging.grown(&path);
+        }
         self.space.check_within(self.max_scratch)
     }
 

@@ -8,6 +8,7 @@ mod inputs;
 mod output;
 pub mod pattern;
 mod scratch;
+mod syncer;
 
 use std::{
     fs::File,
@@ -25,6 +26,7 @@ pub use self::{
     inputs::Found,
     output::Staging,
     scratch::{OwnFolder, create_private},
+    syncer::Syncer,
 };
 use crate::{
     Site, Watch,

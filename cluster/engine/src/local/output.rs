@@ -12,13 +12,14 @@ use mr_model::{Existing, is_outdated};
 use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use super::scratch::OwnFolder;
+use super::{scratch::OwnFolder, syncer::Syncer};
 use crate::result::SUCCESS;
 
 pub struct Staging {
     folder: OwnFolder,
     target: PathBuf,
     existing: Existing,
+    syncer: Syncer,
 }
 
 impl Staging {
@@ -66,12 +67,19 @@ impl Staging {
             );
         };
         scratch.point_to(&folder)?;
-        Ok(Self { folder, target, existing })
+        Ok(Self { folder, target, existing, syncer: Syncer::default() })
     }
 
     /// Where parts are to be written.
     pub fn folder(&self) -> &Path {
         &self.folder.path
+    }
+
+    /// Takes note that a file has grown, which may be one of its parts.
+    pub fn grown(&self, file: &Path) {
+        if file.starts_with(self.folder()) {
+            self.syncer.start(file);
+        }
     }
 
     /// Each part is its path in the result, and where it is now.
@@ -87,6 +95,7 @@ impl Staging {
                 keep_permissions(&self.target, &result)?;
             }
             sync_tree(&result)?;
+            self.syncer.finish()?;
             let parent = self.target.parent().expect("the root is never claimed");
             fs::create_dir_all(parent)?;
             if replaces {

@@ -155,8 +155,8 @@ impl Site for ClusterSite {
         }
     }
 
-    fn is_store(&self) -> bool {
-        true
+    fn new_block_size(&self) -> Option<u64> {
+        Some(self.layout.block_size.into())
     }
 
     fn block_size(&self, file: &FileRef) -> Option<u64> {
