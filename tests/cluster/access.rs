@@ -124,6 +124,7 @@ impl Target {
                 rack: "a".into(),
                 data_dir: "d".into(),
                 slots: 6,
+                shared_cores: None,
                 memory: 7,
                 is_confined: true,
             },

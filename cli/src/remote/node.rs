@@ -87,8 +87,9 @@ pub fn run(args: NodeArgs) -> Result<()> {
     machine::return_idle_memory();
     let machine = Machine {
         worker: (std::env::current_exe()?, vec!["worker".into(), "--nice".into()]),
-        slots: machine::cores().div_ceil(args.share.get().into()).min(u16::MAX.into()) as u16,
-        memory: machine::task_memory()? / u64::from(args.share.get()),
+        cores: machine::cores().min(u16::MAX.into()) as u16,
+        memory: machine::task_memory()?,
+        nodes: args.share.get(),
     };
     mr_node::run(config, machine, invitation)
 }

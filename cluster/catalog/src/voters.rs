@@ -50,6 +50,7 @@ mod tests {
                 rack,
                 data_dir: String::new(),
                 slots: 1,
+                shared_cores: None,
                 memory: 1,
                 is_confined: true,
             };

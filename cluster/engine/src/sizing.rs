@@ -1,6 +1,6 @@
 //! How many tasks a step gets, and what each reads.
 
-use mr_plan::{PartitionBy, Split};
+use mr_plan::{PartitionBy, ShufflePlan, Split};
 
 use crate::outline::Outline;
 
@@ -90,8 +90,10 @@ pub fn reducers(outline: &Outline, bytes: u64, slots: u64, block: Option<u64>) -
         _ => bytes.div_ceil(bytes_each).clamp(1, MOST_PARTITIONS).next_multiple_of(busy_slots),
     };
     let reducers = outline.settings.reducers.map_or(chosen, u64::from);
+    // With this many, a map's buffers take as much memory as a reducer's partition.
+    let leanest = (bytes / ShufflePlan::LEAST_SEGMENT_BYTES as u64).isqrt();
     let partitions = match by_range && !shrinks_in_maps(outline) {
-        true => bytes.div_ceil(SORTED_AT_ONCE).clamp(1, MOST_PARTITIONS),
+        true => bytes.div_ceil(SORTED_AT_ONCE).min(leanest).clamp(1, MOST_PARTITIONS),
         false => 1,
     };
     (reducers as u32, partitions.div_ceil(reducers) as u32)

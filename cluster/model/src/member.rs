@@ -18,6 +18,8 @@ pub struct Profile {
     pub rack: String,
     pub data_dir: String,
     pub slots: u16,
+    /// The cores of its machine, if its slots are a share of them that has been rounded up.
+    pub shared_cores: Option<u16>,
     /// What its tasks may use together.
     pub memory: u64,
     /// Its workers can shut themselves in. Otherwise it runs only the admin's tasks.

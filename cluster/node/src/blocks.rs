@@ -103,15 +103,7 @@ pub async fn read(
     exchange: &mut Exchange,
 ) -> Answer<()> {
     check_count(spans.len())?;
-    let foreign: Vec<_> = spans
-        .iter()
-        .map(|span| span.key)
-        .filter(|key| caller.check_is(key.tenant).is_err())
-        .collect();
-    if !foreign.is_empty() {
-        // Only the leader knows what is shared.
-        node.client.acting_for(caller.tenant()?).locate(&foreign).await?;
-    }
+    check_may_read(node, caller, spans.iter().map(|span| span.key).collect()).await?;
     let has: Vec<bool> = spans.iter().map(|span| node.store.has(span.key)).collect();
     exchange.reply(&has).await?;
     let mut has = has.into_iter();
@@ -140,11 +132,7 @@ pub async fn read(
 
 pub async fn check(node: &Node, caller: Caller, Check { keys }: Check) -> Answer<Vec<bool>> {
     check_count(keys.len())?;
-    let foreign: Vec<_> =
-        keys.iter().copied().filter(|key| caller.check_is(key.tenant).is_err()).collect();
-    if !foreign.is_empty() {
-        node.client.acting_for(caller.tenant()?).locate(&foreign).await?;
-    }
+    check_may_read(node, caller, keys.clone()).await?;
     Ok(sound(&node.store, keys).await)
 }
 
@@ -186,6 +174,15 @@ pub async fn send_from_thread(
     };
     let sent = tokio::try_join!(blocking(move || produce(&send)), forward);
     sent.map(drop).inspect_err(|_| exchange.abort())
+}
+
+/// Only the leader knows what other tenants have shared.
+async fn check_may_read(node: &Node, caller: Caller, mut keys: Vec<BlockKey>) -> Answer<()> {
+    keys.retain(|key| caller.check_is(key.tenant).is_err());
+    if !keys.is_empty() {
+        node.client.acting_for(caller.tenant()?).locate(&keys).await?;
+    }
+    Ok(())
 }
 
 async fn pass_on(node: &Node, blocks: Vec<(BlockKey, Pass)>, chain: &[NodeId]) -> Option<Onward> {

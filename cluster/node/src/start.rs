@@ -26,8 +26,10 @@ use crate::{
 /// What a node has, unless its settings say otherwise.
 pub struct Machine {
     pub worker: WorkerCommand,
-    pub slots: u16,
+    pub cores: u16,
     pub memory: u64,
+    /// How many nodes share those.
+    pub nodes: u16,
 }
 
 /// Returns after SIGTERM or SIGINT, or if the node cannot go on.
@@ -49,8 +51,9 @@ pub fn run(config: Config, machine: Machine, invitation: Option<Credentials>) ->
         address,
         rack: config.rack.clone(),
         data_dir: home.path.display().to_string(),
-        slots: config.slots.map_or(machine.slots, u16::from),
-        memory: config.memory.map_or(machine.memory, |memory| memory.0),
+        slots: config.slots.map_or(machine.cores.div_ceil(machine.nodes), u16::from),
+        shared_cores: (config.slots.is_none() && machine.nodes > 1).then_some(machine.cores),
+        memory: config.memory.map_or(machine.memory / u64::from(machine.nodes), |memory| memory.0),
         is_confined: tasks.can_confine()?,
     };
     match (&before, &invitation) {

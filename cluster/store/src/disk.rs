@@ -123,7 +123,8 @@ fn available_beside(file: &File) -> u64 {
     rustix::fs::fstatvfs(file).map_or(0, |space| space.f_bavail * space.f_frsize)
 }
 
-/// Has the disk start on these bytes, so that the sync has little to wait for.
+/// Has the disk start on these bytes, so that the sync has little to wait for. Those that it has
+/// already leave the page cache.
 pub fn start_writeback(file: &File, bytes: Range<u64>) {
     // On Linux this advice starts writeback without waiting, and keeps pages that are dirty.
     #[cfg(target_os = "linux")]

@@ -231,6 +231,9 @@ impl StepPlan {
 }
 
 impl ShufflePlan {
+    /// What a map tries to gather for each partition, so that a disk can read it back at speed.
+    pub const LEAST_SEGMENT_BYTES: usize = 32 << 10;
+
     pub fn partitions(&self) -> u32 {
         self.reducers * self.partitions_per_reducer
     }

@@ -63,8 +63,9 @@ impl MapSide {
             Ok(Aggregation { table, folds, budget: (memory / 2).min(1 << 30) })
         });
         // Small buffers stay in the cache, but a combiner gains from seeing more at once.
-        let useful =
-            if combiner.is_some() { 64 << 20 } else { (partitions << 16).clamp(1 << 20, 64 << 20) };
+        let least = partitions * ShufflePlan::LEAST_SEGMENT_BYTES;
+        let plain = (2 * least).clamp(1 << 20, 16 << 20).max(least);
+        let useful = if combiner.is_some() { 64 << 20 } else { plain.min(64 << 20) };
         let key_codec = Codec::for_key(&mapped.key);
         Ok(Self {
             partitioner: Partitioner::new(plan, &key_codec),

@@ -11,7 +11,7 @@ use dashmap::{DashMap, DashSet};
 use futures_util::{FutureExt, future::BoxFuture};
 use mr_catalog::{Command, JobChange};
 use mr_engine::{Milestone, Site, Watch};
-use mr_model::{JobFolder, Layout, Liveness, NodeId, RunId};
+use mr_model::{JobFolder, Layout, Liveness, NodeId, Profile, RunId};
 use mr_net::{
     Answer, Refusal,
     protocol::{Call, FetchShuffle, Free, Prefetch, RunTask, TaskNews},
@@ -119,7 +119,7 @@ impl Site for ClusterSite {
         let is_up = |id| keeper.node(id).is_some_and(|node| node.liveness != Liveness::Dead);
         let members =
             roster.members.iter().filter(|(id, member)| is_up(**id) && !member.is_leaving);
-        members.map(|(_, member)| u64::from(member.profile.slots)).sum::<u64>().max(1)
+        parallelism(members.map(|(_, member)| &member.profile))
     }
 
     fn run(&self, node: NodeId, task: Task, watch: Watch) -> BoxFuture<'_, Result<Report>> {
@@ -228,5 +228,42 @@ impl Site for ClusterSite {
 
     fn remember<'a>(&'a self, name: String, milestone: &'a Milestone) -> BoxFuture<'a, Result<()>> {
         async move { self.journal.remember(&name, milestone.clone()).await }.boxed()
+    }
+}
+
+/// How many tasks these nodes can run at full speed. Further ones would only take turns on a core.
+fn parallelism<'a>(nodes: impl Iterator<Item = &'a Profile>) -> u64 {
+    let mut machines = HashMap::<_, u64>::new();
+    for node in nodes {
+        *machines.entry((node.address.ip(), node.shared_cores)).or_default() +=
+            u64::from(node.slots);
+    }
+    let usable = |((_, cores), slots): ((_, Option<u16>), u64)| {
+        cores.map_or(slots, |cores| slots.min(cores.into()))
+    };
+    machines.into_iter().map(usable).sum::<u64>().max(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nodes_that_share_a_machine_count_for_no_more_than_its_cores() {
+        let node = |host: u8, slots, shared_cores| Profile {
+            address: ([10, 0, 0, host], 7470).into(),
+            rack: String::new(),
+            data_dir: String::new(),
+            slots,
+            shared_cores,
+            memory: 0,
+            is_confined: true,
+        };
+        let [shared, far, own] = [node(1, 3, Some(8)), node(2, 3, Some(8)), node(1, 5, None)];
+        assert_eq!(parallelism([&shared; 2].into_iter()), 6);
+        assert_eq!(parallelism([&shared; 3].into_iter()), 8);
+        assert_eq!(parallelism([&shared, &shared, &far].into_iter()), 9);
+        assert_eq!(parallelism([&own; 3].into_iter()), 15);
+        assert_eq!(parallelism([].into_iter()), 1);
     }
 }

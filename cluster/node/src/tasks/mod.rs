@@ -1,12 +1,13 @@
 //! The tasks that run on this node.
 
 mod files;
+mod outputs;
 mod shelf;
 mod shuffle;
 mod tenancy;
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -15,9 +16,9 @@ use std::{
 
 use dashmap::DashMap;
 use futures_util::future::try_join_all;
-use mr_client::{Content, Item, JobRequest, blocking};
+use mr_client::blocking;
 use mr_engine::workers::{WorkerCommand, Workers};
-use mr_model::{JobFolder, Layout, Roster, RunId, Sign, TenantId, Traffic};
+use mr_model::{Roster, RunId, Sign, TenantId, Traffic};
 use mr_net::{
     Answer, Exchange,
     protocol::{FetchShuffle, Free, Prefetch, RunTask, TaskNews},
@@ -97,26 +98,8 @@ async fn attempt(
     node.metrics.moved(traffic);
     let _ = signs.send(Sign::Moved(traffic));
     let mut report = report?;
-
-    let Report::Ran(outcome) = &mut report else { return Ok(report) };
-    let checksums = HashMap::<_, _>::from_iter(std::mem::take(&mut outcome.checksums));
-    let dataset =
-        outcome.dataset.iter().map(|file| (file, Layout { copies: JobRequest::COPIES, ..layout }));
-    let lasting: Vec<_> =
-        dataset.chain(outcome.parts.iter().map(|part| (&part.file, layout))).collect();
-    let _removed = shelf.remove_on_drop(lasting.iter().map(|(file, _)| file.id).collect());
-    let item = |(file, layout): &(&FileRef, _)| {
-        let checksum = checksums.get(&file.id).copied().unwrap_or_default();
-        let content = Content::Written(shelf.path(file.id), checksum);
-        Item::File(JobFolder::Data.file(file.id), content, *layout)
-    };
-    if !lasting.is_empty() {
-        let stored = node
-            .client
-            .acting_for(run.tenant)
-            .put_for(run, lasting.iter().map(item).collect())
-            .await;
-        stored.map_err(|failure| failure.because(mr_plan::Cause::System))?;
+    if let Report::Ran(outcome) = &mut report {
+        outputs::store(node, &shelf, outcome, layout).await?;
     }
     Ok(report)
 }
