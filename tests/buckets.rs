@@ -37,7 +37,7 @@ fn objects_are_read_like_files() {
     count("s3://data/in/_notes/").succeeds().prints("hidden\t1\n");
     count("s3://data/in/empty").succeeds().prints("");
     count("s3://data/gone").fails(1, ["there is nothing at s3://data/gone"]);
-    count("s3://data/in/*.csv").fails(1, ["no object matches"]);
+    count("s3://data/in/*.csv").fails(1, ["no file matches"]);
     count("s3://data/in/../a").fails(2, ["not a path in a bucket"]);
     count("s3://absent/a").fails(1, ["s3://absent/a"]);
 

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use futures_util::TryStreamExt;
-use glob::{MatchOptions, Pattern};
-use mr_engine::result::{SUCCESS, is_hidden, is_part};
-use mr_plan::{Failure, Result};
+use mr_engine::{
+    result::{SUCCESS, is_part},
+    wildcards::{Pattern, is_wild, no_match},
+};
+use mr_plan::{Failure, Result, is_hidden};
 use object_store::{Error, ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use crate::{Address, Bucket, Object, explain, output::UNFINISHED};
-
-const WILD: [char; 3] = ['*', '?', '['];
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -64,15 +64,14 @@ impl Bucket {
         let candidates = self.candidates(address).await?;
         let results = &folders_with(&candidates, |name| name == SUCCESS)
             & &folders_with(&candidates, |name| is_part(name.as_bytes()));
-        let wants_hidden = address.name().is_some_and(|name| is_hidden(name.as_bytes()));
+        let wants_hidden = address.name().is_some_and(is_hidden);
         let mut listing = Listing::default();
         for (object, named) in candidates {
             let (key, Some(named)) = (object.address.key.as_ref(), named) else { continue };
             let is_left_out = |&(path, depth): &(&str, usize)| {
                 let (folder, name) = split(path);
                 let is_named_output = depth > named && path != key && results.contains(folder);
-                is_named_output
-                    || (is_hidden(name.as_bytes()) && depth >= named + usize::from(wants_hidden))
+                is_named_output || (is_hidden(name) && depth >= named + usize::from(wants_hidden))
             };
             let left_out = ancestry(key).zip(1..).find(is_left_out);
             match left_out {
@@ -106,7 +105,7 @@ impl Bucket {
         found.extend(object.filter(|_| found.is_empty()));
         let candidates = if !found.is_empty() || address.key.is_root() {
             found.into_iter().map(|object| (object, Some(address.key.parts_count()))).collect()
-        } else if address.key.as_ref().contains(WILD) {
+        } else if is_wild(address.key.as_ref()) {
             self.expand(address).await?
         } else {
             return Err(
@@ -134,27 +133,17 @@ impl Bucket {
     }
 
     async fn expand(&self, address: &Address) -> Result<Candidates> {
-        let pattern = Pattern::new(address.key.as_ref()).map_err(|error| {
-            Failure::usage(format!("{address} is neither an object nor a pattern: {}", error.msg))
-                .hint("check the path")
-        })?;
-        let options = MatchOptions {
-            require_literal_separator: true,
-            require_literal_leading_dot: true,
-            ..MatchOptions::new()
-        };
+        let pattern = Pattern::new(address.key.as_ref(), address)?;
         let judge = |object: Object| {
-            let matched = ancestry(object.address.key.as_ref())
-                .position(|path| pattern.matches_with(path, options));
+            let matched =
+                ancestry(object.address.key.as_ref()).position(|path| pattern.matches(path));
             (object, matched.map(|index| index + 1))
         };
-        let plain = address.key.parts().take_while(|part| !part.as_ref().contains(WILD)).count();
+        let plain = address.key.parts().take_while(|part| !is_wild(part.as_ref())).count();
         let candidates: Candidates =
             self.list(&address.cut_to(plain)).await?.into_iter().map(judge).collect();
         if candidates.iter().all(|(_, named)| named.is_none()) {
-            return Err(
-                Failure::job(format!("no object matches {address}")).hint("check the pattern")
-            );
+            return Err(no_match(address));
         }
         Ok(candidates)
     }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use glob::{MatchOptions, Pattern};
-use mr_engine::result::{SUCCESS, is_hidden, is_part};
+use mr_engine::{
+    result::{SUCCESS, is_part},
+    wildcards::{Pattern, is_wild, no_match},
+};
 use mr_model::{Listed, StorePath, StoredFile};
 use mr_net::protocol::List;
-use mr_plan::{Failure, Result};
+use mr_plan::{Result, is_hidden};
 
 use crate::Client;
 
@@ -53,11 +55,7 @@ impl Client {
             match self.try_expand(typed, depth).await? {
                 matches if !matches.is_empty() => all.extend(matches),
                 _ if !typed.names().any(is_wild) => return Err(typed.not_found()),
-                _ => {
-                    return Err(
-                        Failure::job(format!("no file matches {typed}")).hint("check the pattern")
-                    );
-                }
+                _ => return Err(no_match(typed)),
             }
         }
         Ok(all)
@@ -74,15 +72,7 @@ impl Client {
             _ if typed.names().any(|name| name == "**") => u8::MAX,
             names => (names as u8).saturating_add(depth),
         };
-        let pattern = Pattern::new(typed.as_str()).map_err(|error| {
-            Failure::usage(format!("{typed} is neither a file nor a pattern: {}", error.msg))
-        })?;
-        let options = MatchOptions {
-            require_literal_separator: true,
-            require_literal_leading_dot: true,
-            ..MatchOptions::new()
-        };
-
+        let pattern = Pattern::new(typed.as_str(), typed)?;
         let mut matches: Vec<Vec<Listed>> = Vec::new();
         for entry in self.try_list(&fixed.join("/").parse()?, reach).await?.into_iter().flatten() {
             let inside = |listing: &&mut Vec<Listed>| entry.path.below(&listing[0].path).is_some();
@@ -90,7 +80,7 @@ impl Client {
                 if entry.path.names().count() - listing[0].path.names().count() <= depth.into() {
                     listing.push(entry);
                 }
-            } else if !entry.path.is_root() && pattern.matches_with(entry.path.as_str(), options) {
+            } else if !entry.path.is_root() && pattern.matches(entry.path.as_str()) {
                 matches.push(vec![entry]);
             }
         }
@@ -99,7 +89,7 @@ impl Client {
 
     /// By the rules for local inputs: hidden names and named outputs are read only if asked for.
     pub async fn find_inputs(&self, typed: &StorePath) -> Result<Inputs> {
-        let hidden = |path: &StorePath| path.name().is_some_and(|name| is_hidden(name.as_bytes()));
+        let hidden = |path: &StorePath| path.name().is_some_and(is_hidden);
         let mut inputs = Inputs::default();
         for listing in self.expand_all(std::slice::from_ref(typed), u8::MAX).await? {
             let (top, outputs) = (listing[0].path.clone(), outputs_in(&listing));
@@ -121,10 +111,6 @@ impl Client {
         }
         Ok(inputs)
     }
-}
-
-fn is_wild(name: &str) -> bool {
-    name.contains(['*', '?', '['])
 }
 
 /// The folders that hold a job's main output.

@@ -17,6 +17,7 @@ mod site;
 mod sizing;
 mod spec;
 mod step;
+pub mod wildcards;
 mod work;
 pub mod workers;
 

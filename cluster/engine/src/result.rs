@@ -23,11 +23,6 @@ pub fn name_parts(parts: &[Part]) -> Vec<(String, &Part)> {
     named
 }
 
-/// Whether reading a folder leaves this out.
-pub fn is_hidden(name: &[u8]) -> bool {
-    matches!(name, [b'.' | b'_', ..])
-}
-
 /// The content of [`REJECTS`].
 pub fn list_rejects(rejects: &[Reject]) -> String {
     rejects.iter().map(|reject| format!("{}\n", to_json(reject))).collect()

@@ -35,12 +35,17 @@ pub fn check_name(what: &str, name: &str) -> Result<()> {
     Ok(())
 }
 
+/// Whether reading a folder leaves out a file or folder of this name.
+pub fn is_hidden(name: impl AsRef<[u8]>) -> bool {
+    matches!(name.as_ref(), [b'.' | b'_', ..])
+}
+
 /// Checks that an output's name is a folder inside the result, and one that reading will not skip.
 pub fn check_output_name(name: &str) -> Result<()> {
     check_name("an output", name)?;
     let is_folder = |part: &str| {
         !part.is_empty()
-            && !part.starts_with(['.', '_'])
+            && !is_hidden(part)
             && !part.starts_with("part-")
             && !part.contains(|c: char| steers_terminal(c) || c == '\\')
     };

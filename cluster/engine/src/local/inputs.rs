@@ -13,7 +13,10 @@ use super::{
     files::{Files, unreadable},
     pattern,
 };
-use crate::result::{self, SUCCESS};
+use crate::{
+    result::{self, SUCCESS},
+    wildcards::no_match,
+};
 
 #[derive(Debug, Default)]
 pub struct Found {
@@ -73,7 +76,7 @@ fn add_matches(
         }
     }
     if folder.is_none() && found.files.is_empty() {
-        return Err(pattern::no_match(typed));
+        return Err(no_match(typed.display()));
     }
     Ok(())
 }
@@ -129,7 +132,7 @@ impl Found {
 }
 
 fn is_hidden(name: &OsStr) -> bool {
-    result::is_hidden(name.as_encoded_bytes())
+    mr_plan::is_hidden(name.as_encoded_bytes())
 }
 
 /// The subfolders of such a folder are named outputs, which hold other rows.

@@ -5,44 +5,32 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use glob::{MatchOptions, Pattern};
-use mr_plan::{Failure, Result};
+use mr_plan::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use super::files::unreadable;
-
-const WILD: [char; 3] = ['*', '?', '['];
+use crate::wildcards::{Pattern, is_wild, no_match};
 
 /// What it matches, in order. `None` if it is no pattern, as a path that exists never is.
 pub fn expand(path: &Path) -> Option<Result<Vec<PathBuf>>> {
-    let pattern =
-        path.to_str().filter(|text| text.contains(WILD) && path.symlink_metadata().is_err())?;
+    let pattern = path.to_str().filter(|text| is_wild(text) && path.symlink_metadata().is_err())?;
     Some(matches(pattern).and_then(|paths| match paths.is_empty() {
-        true => Err(no_match(path)),
+        true => Err(no_match(pattern)),
         false => Ok(Vec::from_iter(paths)),
     }))
 }
 
-pub fn no_match(pattern: &Path) -> Failure {
-    Failure::job(format!("no file matches {}", pattern.display())).hint("check the pattern")
-}
-
 fn matches(pattern: &str) -> Result<BTreeSet<PathBuf>> {
-    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
     let mut paths =
         BTreeSet::from([PathBuf::from(if pattern.starts_with('/') { "/" } else { "" })]);
     for name in pattern.split('/') {
-        let wild = Pattern::new(name).map_err(|error| {
-            Failure::usage(format!("{pattern} is neither a file nor a pattern: {}", error.msg))
-                .hint("check the path")
-        })?;
-        let fits =
-            |entry: &DirEntry| wild.matches_with(&entry.file_name().to_string_lossy(), options);
+        let wild = Pattern::new(name, pattern)?;
+        let fits = |entry: &DirEntry| wild.matches(&entry.file_name().to_string_lossy());
         let is_plain_folder = |entry: &DirEntry| {
             entry.file_type().is_dir() && !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
         for folder in std::mem::take(&mut paths) {
-            if !name.contains(WILD) {
+            if !is_wild(name) {
                 paths.extend(Some(folder.join(name)).filter(|path| path.exists()));
             } else if name == "**" {
                 paths.extend(below(&folder, usize::MAX, is_plain_folder)?);
