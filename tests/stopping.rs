@@ -90,13 +90,44 @@ fn a_task_whose_worker_dies_starts_again_and_counts_once() {
 }
 
 #[test]
+fn workers_that_died_while_idle_cost_no_attempt() {
+    let desk = Desk::new();
+    let input = "a\n".repeat(15) + "boom\n";
+    let mut job = desk.case("pause").input(input).args("--split-size 2 --slots 16").start();
+    job.wait_for("paused");
+    let workers = children(job.id());
+    workers.iter().for_each(|&worker| kill(worker, Signal::KILL));
+    wait_until("they are dead", || !workers.iter().copied().any(is_alive));
+    job.finish().exited(0).has_rows(["a\t15", "boom\t1"]);
+}
+
+fn flip(file: &Path) {
+    let mut bytes = fs::read(file).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 4;
+    fs::write(file, bytes).unwrap();
+}
+
+fn empty(file: &Path) {
+    fs::write(file, "").unwrap();
+}
+
+#[test]
+fn damage_to_the_data_between_steps_fails_the_job() {
+    for damage in [flip, empty] {
+        let desk = Desk::new();
+        desk.write("in", format!("boom\n{}", prose(8, 2000)));
+        let flags = "--input in --split-size 25KB --slots 1 --output out";
+        let mut job = desk.case("long_chain").args(flags).start();
+        job.wait_for("paused");
+        desk.scratch_files().iter().for_each(|file| damage(file));
+        job.finish().exited(1).says(["an earlier step's output", "check the disk"]);
+        desk.holds_only(["in"]);
+    }
+}
+
+#[test]
 fn a_map_whose_output_is_lost_or_damaged_runs_again() {
-    let flip = |file: &Path| {
-        let mut bytes = fs::read(file).unwrap();
-        bytes[1000] ^= 4;
-        fs::write(file, bytes).unwrap();
-    };
-    let empty = |file: &Path| fs::write(file, "").unwrap();
     for damage in [flip, empty, |file: &Path| fs::remove_file(file).unwrap()] {
         survives(|desk, _| {
             // The compiled job is there too, and far larger.

@@ -129,6 +129,21 @@ fn a_map_whose_output_is_deleted_emptied_or_flipped_runs_again() {
 }
 
 #[test]
+fn an_output_that_changes_before_it_is_stored_is_written_again() {
+    let cluster = Cluster::with(1, "slots = 1");
+    let job = begin(&cluster, "slow_second_step", "");
+    let node = cluster.busy_node(&job);
+    let paused = signal_workers(node.pid, Signal::STOP);
+    for path in
+        node.files("scratch").iter().filter(|path| !path.parent().unwrap().ends_with("scratch"))
+    {
+        fs::File::options().write(true).open(path).unwrap().write_all_at(b"x", 1 << 20).unwrap();
+    }
+    paused.into_iter().for_each(|worker| kill(worker, Signal::CONT));
+    assert!(ends_well(&cluster, &job).contains("is not as it was written"));
+}
+
+#[test]
 fn an_input_that_is_deleted_is_read_whole() {
     let cluster = Cluster::with(1, "slots = 1");
     let job = begin(&cluster, "slow_map", "");

@@ -25,6 +25,25 @@ pub fn growing_memory(desk: &Desk) {
     both_fail(desk, "", "(loop (drop (memory.grow (i32.const 1))) (br 0))", OVER_BUDGET);
 }
 
+/// No budget helps then, and the guest would only see its allocation fail.
+pub fn memory_past_32_bits(desk: &Desk) {
+    let grow = wat::command("", "(drop (memory.grow (i32.const 65536)))");
+    command(desk, &grow).fails(1, ["4.0 GiB that one WebAssembly memory holds"]);
+}
+
+/// It is refused as the module expects, however often, and takes nothing from the budget.
+pub fn growth_past_a_declared_maximum(desk: &Desk) {
+    let fields = "(memory $small 0 1) (table $short 0 1 funcref)";
+    let refused = "(if (i32.ne (memory.grow $small (i32.const 80)) (i32.const -1)) (then unreachable))
+        (if (i32.ne (table.grow $short (ref.null func) (i32.const 600000)) (i32.const -1)) (then unreachable))";
+    job(desk, &wat::job(fields, &refused.repeat(3))).args("--memory 8MiB").succeeds();
+}
+
+pub fn endless_handles(desk: &Desk) {
+    let leak = wat::job("", "(loop (drop (call $timer (i64.const 1))) (br 0))");
+    job(desk, &leak).fails(1, ["more than 100000 handles, or 10000 of WASI's", "never drops"]);
+}
+
 /// Each alone would fit.
 pub fn many_memories(desk: &Desk) {
     both_fail(desk, &"(memory 20)".repeat(10), "", OVER_BUDGET);

@@ -18,7 +18,8 @@ use crate::{
 cases! {
     time: spin spin_during_instantiation endless_sleep slow_to_compile colliding_keys
         input_that_unpacks_without_end;
-    memory: deep_recursion growing_memory many_memories huge_tables overlapping_spans
+    memory: deep_recursion growing_memory memory_past_32_bits growth_past_a_declared_maximum
+        endless_handles many_memories huge_tables overlapping_spans
         input_that_unpacks_to_one_huge_row command_that_never_ends_its_line;
     keeping: endless_emits endless_log endless_counters counters_in_every_task endless_outputs
         endless_steps endless_tasks huge_message huge_collection;

@@ -77,13 +77,12 @@ impl Chronicle {
     /// Takes note of a step that has finished.
     pub(crate) fn count(&self, tally: &Tally) {
         let mut history = self.history();
-        for (name, &value) in tally
-            .counters
-            .iter()
-            .take(mr_plan::limits::COUNTERS.saturating_sub(history.counters.len()))
-        {
-            let sum = history.counters.entry(name.clone()).or_default();
-            *sum = sum.saturating_add(value);
+        for (name, &value) in &tally.counters {
+            let counters = &mut history.counters;
+            if counters.len() < mr_plan::limits::COUNTERS || counters.contains_key(name) {
+                let sum = counters.entry(name.clone()).or_default();
+                *sum = sum.saturating_add(value);
+            }
         }
         let printed =
             |(key, records): &(Vec<u8>, u64)| (String::from_utf8_lossy(key).into(), *records);
@@ -131,5 +130,27 @@ impl Drop for Watch {
             let attempt = &mut self.chronicle.history().attempts[entry];
             attempt.milliseconds = Timestamp::now().since(attempt.started).as_millis() as u64;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Nobody;
+
+    impl Observer for Nobody {
+        fn log(&self, _: &str) {}
+    }
+
+    #[test]
+    fn counters_that_are_known_go_on_adding_up_in_a_full_history() {
+        let (chronicle, most) = (Chronicle::new(Arc::new(Nobody)), mr_plan::limits::COUNTERS);
+        for names in [0..most, 0..most, most..most + 1] {
+            let mut tally = Tally::default();
+            names.for_each(|name| tally.count(&name.to_string(), 1).unwrap());
+            chronicle.count(&tally);
+        }
+        assert_eq!(Vec::from_iter(chronicle.history().counters.values().copied()), vec![2; most]);
     }
 }

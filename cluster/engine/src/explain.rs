@@ -6,9 +6,10 @@ use mr_plan::{Declaration, Field, JobPlan, Result};
 use serde::Serialize;
 
 use crate::{
-    dispatcher::Tasks,
+    cut::Cut,
     outline::{Outline, Rows},
-    step::{Cut, StepRun},
+    step::StepRun,
+    tasks::Tasks,
 };
 
 #[derive(Debug, Serialize)]
@@ -45,11 +46,10 @@ pub struct SourceExplanation {
 pub async fn explain(
     tasks: &Tasks,
     job: Arc<JobPlan>,
-    slots: u64,
     declaration: &Declaration,
     outlines: &[Outline],
 ) -> Result<Explanation> {
-    let mut steps = Vec::new();
+    let (mut steps, slots) = (Vec::new(), tasks.site.slots());
     for outline in outlines {
         let run = StepRun { tasks, job: job.clone(), slots, outline, datasets: BTreeMap::new() };
         let (cuts, _) = run.cut().await?;

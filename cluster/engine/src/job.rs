@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Explanation, JobSpec, Milestone,
-    dispatcher::{Tasks, wrong_report},
     explain::explain,
     lines,
     outline::{Outline, check_all_used},
     round::{Ledger, Round},
+    tasks::{Tasks, wrong_report},
 };
 
 pub struct Job<'a> {
@@ -37,7 +37,7 @@ pub struct Finished {
 impl Job<'_> {
     pub async fn run(&self) -> Result<Finished> {
         let mut ledger = Ledger::default();
-        let result = self.run_rounds(&self.tasks, &mut ledger).await;
+        let result = self.run_rounds(&mut ledger).await;
         let mut finished = self.sum_up(&mut ledger);
         let options = lines::read_options(&ledger);
         if let Err(mut failure) = result {
@@ -54,10 +54,10 @@ impl Job<'_> {
 
     /// What the job would do, as far as that is known without running a step.
     pub async fn explain(&self) -> Result<Explanation> {
-        let job = Arc::new(self.plan(&self.tasks).await?);
+        let job = Arc::new(self.plan().await?);
         let declaration = drive(&self.tasks, &job, false).await?;
         let outlines = self.outlines(&declaration, 0)?;
-        explain(&self.tasks, job, self.tasks.site.slots(), &declaration, &outlines).await
+        explain(&self.tasks, job, &declaration, &outlines).await
     }
 
     /// What kind of module it is, whether or not it can run.
@@ -72,7 +72,7 @@ impl Job<'_> {
 
     /// What the job says about itself, if anything.
     pub async fn describe(&self) -> Result<Option<Description>> {
-        Ok(drive(&self.tasks, &Arc::new(self.plan(&self.tasks).await?), true).await?.description)
+        Ok(drive(&self.tasks, &Arc::new(self.plan().await?), true).await?.description)
     }
 
     fn sum_up(&self, ledger: &mut Ledger) -> Finished {
@@ -97,8 +97,8 @@ impl Job<'_> {
         Finished { parts, rejects, summary }
     }
 
-    async fn run_rounds(&self, tasks: &Tasks, ledger: &mut Ledger) -> Result<()> {
-        let mut plan = self.plan(tasks).await?;
+    async fn run_rounds(&self, ledger: &mut Ledger) -> Result<()> {
+        let (tasks, mut plan) = (&self.tasks, self.plan().await?);
         loop {
             let declaration = drive(tasks, &Arc::new(plan.clone()), false).await?;
             let earlier_steps = ledger.steps.iter().map(|record| &record.outline.step);
@@ -121,8 +121,8 @@ impl Job<'_> {
     }
 
     /// Compiles the module, and fixes what its guests will see.
-    async fn plan(&self, tasks: &Tasks) -> Result<JobPlan> {
-        let spec = self.spec;
+    async fn plan(&self) -> Result<JobPlan> {
+        let Self { tasks, spec, .. } = self;
         let (code, mut shape) = (compile(tasks, &spec.module).await?, spec.shape.clone());
         for module in Vec::from_iter(shape.modules_mut()) {
             *module = compile(tasks, module).await?;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use mr_plan::{FileId, Origin, Place, ReadOptions, Report, Result, Task};
 
 use crate::{
-    dispatcher::{Tasks, wrong_report},
     outline::Rows,
     round::Ledger,
+    tasks::{Tasks, wrong_report},
     work::Work,
 };
 

@@ -125,12 +125,7 @@ impl SourceOutline {
 
 /// Once the driver has ended: refuses inputs and settings that nothing has used.
 pub fn check_all_used(spec: &JobSpec, declaration: &Declaration) -> Result<()> {
-    let sources = declaration.steps.iter().flat_map(|step| &step.sources);
-    let read: Vec<&Option<String>> = sources
-        .filter_map(|source| {
-            if let SourceRows::Input { name, .. } = &source.rows { Some(name) } else { None }
-        })
-        .collect();
+    let read: Vec<_> = declaration.inputs().into_iter().map(|input| input.name).collect();
     if let Some(unread) = spec.inputs.keys().find(|name| !read.contains(name)) {
         let input = unread
             .as_ref()

@@ -13,7 +13,7 @@ use mr_plan::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Milestone, dispatcher::Tasks, outline::Outline, step::StepRun};
+use crate::{Milestone, outline::Outline, step::StepRun, tasks::Tasks};
 
 /// What a job has done so far.
 #[derive(Default)]

@@ -116,7 +116,7 @@ impl Work {
     }
 
     /// Fails if the job may not make this process keep another such report.
-    pub fn make_room(&mut self, report: &Report, chronicle: &Chronicle) -> mr_plan::Result<()> {
+    pub fn charge_for(&mut self, report: &Report, chronicle: &Chronicle) -> mr_plan::Result<()> {
         let bytes = report.chosen_bytes();
         self.kept += bytes;
         chronicle.keep(bytes)

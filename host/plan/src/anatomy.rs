@@ -11,7 +11,7 @@ pub struct Anatomy {
     pub is_component: bool,
     /// The languages and tools that it says it was made with.
     pub producers: Vec<String>,
-    /// A job's are its interfaces.
+    /// Interfaces, and the names of what is not part of one.
     pub exports: Vec<String>,
     /// Interfaces, and `module.name` for what is not part of one.
     pub imports: Vec<String>,

@@ -30,9 +30,22 @@ pub fn unpacked_bytes(packed: u64) -> u64 {
 
 /// One message between a node and a worker.
 pub const CHANNEL_BYTES: u32 = 1 << 30;
-/// Of one guest: handles to resources, and again memories, and a command's open files.
-pub const HANDLES: usize = 100_000;
+/// The compiled modules of one user or tenant. Past it, those used longest ago go.
+pub const CACHE_BYTES: u64 = 2 << 30;
+
+/// Of one guest.
 pub const MEMORIES: usize = 32;
+/// What 32-bit addresses reach.
+pub const ONE_MEMORY_BYTES: u64 = 4 << 30;
+/// A guest's tables, and again its instances.
+pub const TABLES: usize = 10_000;
+pub const STACK_BYTES: usize = MIB;
+/// A job's handles to resources, and how many of those may be WASI's.
+pub const HANDLES: usize = 100_000;
+pub const WASI_HANDLES: usize = 10_000;
+/// What a job may ask of WASI in one call.
+pub const RANDOM_BYTES: u64 = 64 << 20;
+/// What a command may have open.
 pub const COMMAND_FILES: usize = 1024;
 
 /// One line or record of a text format.

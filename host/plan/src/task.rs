@@ -1,6 +1,6 @@
 //! The work that a worker is given. A task and its files decide its result, so reruns repeat.
 
-use std::{collections::BTreeMap, ops::Range, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
@@ -230,13 +230,15 @@ impl StepPlan {
     }
 }
 
+impl Dataset {
+    pub fn read_plan(&self) -> Arc<ReadPlan> {
+        Arc::new(ReadPlan::pairs(&self.schema.kinds()))
+    }
+}
+
 impl ShufflePlan {
     pub fn partitions(&self) -> u32 {
         self.reducers * self.partitions_per_reducer
-    }
-
-    pub fn partitions_of(&self, reducer: u32) -> Range<u32> {
-        reducer * self.partitions_per_reducer..(reducer + 1) * self.partitions_per_reducer
     }
 }
 

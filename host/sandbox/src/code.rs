@@ -4,15 +4,15 @@ use std::any::Any;
 
 use mr_plan::{Declaration, Failure, Result, Schema, limits, shorten};
 use wasmtime::{
-    Store, Trap, WasmBacktrace,
+    Store,
     component::{ComponentExportIndex, ComponentNamedList, InstancePre, Lower},
 };
-use wasmtime_wasi::I32Exit;
 
 use crate::{
     Environment, TaskIo, bindings,
+    ending::{Stopped, explain},
     recorder::Recorder,
-    state::{State, Stopped},
+    state::State,
 };
 
 /// A job that is ready to run.
@@ -107,37 +107,4 @@ impl Code {
         };
         (store.into_data(), result)
     }
-}
-
-pub fn explain(error: &wasmtime::Error) -> Failure {
-    if let Some(failure) = error.downcast_ref::<Failure>() {
-        // The host refused something; where the guest stood is of no interest.
-        return failure.clone();
-    }
-    let mut failure = match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(Trap::StackOverflow), _) => Failure::job("the job overflowed its stack")
-            .hint("look for recursion that does not end"),
-        (Some(trap), _) => {
-            Failure::job(format!("the job crashed: {trap}")).hint("fix the job and build it again")
-        }
-        (None, Some(I32Exit(status))) => {
-            Failure::job(format!("the job exited with status {status} before its work was done"))
-        }
-        (None, None) => match error.downcast_ref::<crate::state::GuestFault>() {
-            Some(fault) => fault.0.clone(),
-            None if error.root_cause().to_string().contains("count too high") => Failure::job(
-                format!("the job has too many parts: {}", error.root_cause()),
-            )
-            .hint(format!(
-                "it may have {} memories, and 10000 tables and instances",
-                limits::MEMORIES
-            )),
-            None => Failure::job(format!("the job broke its contract: {}", error.root_cause()))
-                .hint("this is a fault in the job's SDK or bindings; see wit/job.wit"),
-        },
-    };
-    if let Some(backtrace) = error.downcast_ref::<WasmBacktrace>() {
-        failure.backtrace = crate::backtrace::lines(backtrace);
-    }
-    failure
 }

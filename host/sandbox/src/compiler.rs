@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use mr_plan::{Anatomy, Failure, ModulePurpose, Result};
+use mr_plan::{Anatomy, Failure, ModulePurpose, Result, limits};
 use wasi_preview1_component_adapter_provider as adapters;
 use wasmtime::{
     Config, Engine, Module, Precompiled,
@@ -27,7 +27,10 @@ impl Compiler {
     pub fn new() -> Result<Self> {
         let start = || {
             let mut config = Config::new();
-            config.wasm_memory64(false).relaxed_simd_deterministic(true).max_wasm_stack(1 << 20);
+            config
+                .wasm_memory64(false)
+                .relaxed_simd_deterministic(true)
+                .max_wasm_stack(limits::STACK_BYTES);
             let mut linker = Linker::new(&crate::profiler::engine(&mut config)?);
             crate::wasi::link(&mut linker)?;
             crate::task::link(&mut linker)?;

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use wasmparser::{Parser, Payload, Result};
-
 use wit_component::{StringEncoding, embed_component_metadata};
 use wit_parser::Resolve;
 

@@ -8,11 +8,13 @@
 mod anatomy;
 mod backtrace;
 mod bindings;
+mod clock;
 mod code;
 mod columns;
 mod command;
 mod compiler;
 mod contract;
+mod ending;
 mod memory;
 pub mod profiler;
 mod recorder;

@@ -5,10 +5,10 @@ use std::sync::{
     atomic::{AtomicU64, Ordering::Relaxed},
 };
 
-use mr_plan::{Failure, show_size};
+use mr_plan::{Failure, limits, show_size};
 use wasmtime::ResourceLimiter;
 
-use crate::state::GuestFault;
+use crate::ending::GuestFault;
 
 /// A mapper and its combiner share one.
 #[derive(Clone)]
@@ -53,13 +53,25 @@ impl Limiter {
     }
 }
 
+/// wasmtime asks even for growth past the maximum that the module has declared, and then fails it.
+/// Such growth takes nothing, and the guest expects to be refused.
 impl ResourceLimiter for Limiter {
     fn memory_growing(
         &mut self,
         current: usize,
         desired: usize,
-        _: Option<usize>,
+        maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
+        if desired as u64 > limits::ONE_MEMORY_BYTES {
+            let limit = show_size(limits::ONE_MEMORY_BYTES);
+            let message =
+                format!("the job needs more than the {limit} that one WebAssembly memory holds");
+            let hint = "keep less in memory; --memory cannot raise this";
+            return Err(GuestFault(Failure::job(message).hint(hint)).into());
+        }
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
         self.take(desired - current)
     }
 
@@ -67,14 +79,25 @@ impl ResourceLimiter for Limiter {
         &mut self,
         current: usize,
         desired: usize,
-        _: Option<usize>,
+        maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
         self.take((desired - current).saturating_mul(size_of::<usize>()))
     }
 
     /// Each takes gigabytes of address space, however small it is.
     fn memories(&self) -> usize {
-        mr_plan::limits::MEMORIES
+        limits::MEMORIES
+    }
+
+    fn tables(&self) -> usize {
+        limits::TABLES
+    }
+
+    fn instances(&self) -> usize {
+        limits::TABLES
     }
 }
 

@@ -10,6 +10,7 @@ use mr_plan::{Failure, JobPlan, Result, shorten};
 use crate::{
     MemoryBudget, TaskIo,
     bindings::{context, records},
+    ending::GuestFault,
     memory::Limiter,
     recorder::Recorder,
     wasi::Wasi,
@@ -47,16 +48,6 @@ pub struct Phase {
     /// It has left the driver's code for a task's.
     pub in_task: AtomicBool,
 }
-
-/// Unwinds a guest whose work is done.
-#[derive(Debug, thiserror::Error)]
-#[error("stopped")]
-pub struct Stopped;
-
-/// A failure in the guest's own code, to be shown with its backtrace.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct GuestFault(pub Failure);
 
 impl State {
     pub fn new(

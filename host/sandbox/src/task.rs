@@ -11,7 +11,8 @@ use wasmtime::{
 
 use crate::{
     bindings::{self, records},
-    state::{State, Stopped},
+    ending::Stopped,
+    state::State,
 };
 
 /// The host's side of a running task; `wit/job.wit` documents each call.

@@ -6,8 +6,8 @@ use std::{
 };
 
 use mr_plan::{
-    Dataset, Failure, FileRef, Kind, MapInput, MapTask, Origin, Place, Probed, ReadPlan, Reject,
-    Result, Split,
+    Dataset, Failure, FileRef, Kind, MapInput, MapTask, Origin, Probed, ReadPlan, Reject, Result,
+    Split,
 };
 use mr_records::{
     Batch, BatchView, Blob,
@@ -57,8 +57,7 @@ impl Input {
     }
 
     pub fn of_dataset(node: &Arc<Node>, dataset: &Dataset) -> Self {
-        let plan = Arc::new(ReadPlan::pairs(&dataset.schema.kinds()));
-        Self::new(node, plan, dataset.files.iter().map(FileRef::whole))
+        Self::new(node, dataset.read_plan(), dataset.files.iter().map(FileRef::whole))
     }
 
     fn new(node: &Arc<Node>, plan: Arc<ReadPlan>, splits: impl IntoIterator<Item = Split>) -> Self {
@@ -109,11 +108,9 @@ impl Input {
             self.rows.batch = batch;
             return Ok(true);
         }
-        if let Some(OpenSplit { blob, reader, portion, batches }) = &mut self.open
+        if let Some(OpenSplit { reader, portion, batches, .. }) = &mut self.open
             && (*portion != Portion::FirstBatch || *batches == 0)
-            && reader
-                .read(&mut self.rows)
-                .map_err(|failure| failure.at(blob.file.at(Place::File)))?
+            && reader.read(&mut self.rows)?
         {
             if *portion == Portion::SomeBatches && !batches.is_multiple_of(16) {
                 self.rows.clear();

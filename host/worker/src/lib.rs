@@ -27,7 +27,7 @@ use std::{
 };
 
 use mr_channel::Hello;
-use mr_plan::{Failure, Report, Result, Task};
+use mr_plan::{Cause, Failure, Report, Result, Task};
 
 use crate::{node::Node, worker::Worker};
 
@@ -47,7 +47,9 @@ pub fn serve(is_profiled: bool) -> Result<()> {
     node.start(Hello { compiler: worker.compiler_id(), is_confined });
     while let Ok((task, _)) = mr_channel::receive::<Task>(&socket) {
         let _bound = bounds::limit_memory(&task);
-        node.run_task(|| caught(|| worker.run(task)).map_err(Failure::shortened));
+        node.run_task(|| {
+            caught(|| worker.run(task)).map_err(|failure| blame_disk(failure).shortened())
+        });
     }
     Ok(())
 }
@@ -59,6 +61,15 @@ fn caught(run: impl FnOnce() -> Result<Report>) -> Result<Report> {
         let message = formatted.or(panic.downcast_ref().copied()).unwrap_or_default();
         Err(Failure::system(format!("a worker crashed: {message}")).hint("this is a fault in mr"))
     })
+}
+
+/// A reader's advice is meant for a file of the user's, not for the data between steps.
+fn blame_disk(failure: Failure) -> Failure {
+    let is_between_steps = failure.origin.as_ref().is_some_and(|at| at.file.name.is_empty());
+    match is_between_steps && failure.cause == Cause::Job && failure.row.is_none() {
+        true => failure.hint("check the disk that holds the scratch files, and run the job again"),
+        false => failure,
+    }
 }
 
 /// By default glibc returns large buffers to the kernel, and the next task or block faults them in

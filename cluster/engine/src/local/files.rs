@@ -22,6 +22,8 @@ use crate::{
     workers::{Purpose, Space, TaskFiles},
 };
 
+const UNPOISONED: &str = "nothing panics while it holds the folders";
+
 pub struct Files {
     entries: DashMap<FileId, Entry>,
     borrowed: DashMap<FileId, Arc<dyn Elsewhere>>,
@@ -86,7 +88,7 @@ impl Files {
             .filter(|entry| entry.stamp.is_some())
             .map(|entry| entry.path.clone())
             .collect();
-        let mut folders = self.folders.write().expect("nothing panics while it holds the folders");
+        let mut folders = self.folders.write().expect(UNPOISONED);
         let Folders { staging, scratch } = folders.as_mut().ok_or_else(Failure::interrupted)?;
         *staging = Some(Staging::claim(folder, existing, &inputs, scratch)?);
         Ok(())
@@ -96,13 +98,13 @@ impl Files {
         let parts = (name_parts(parts).into_iter())
             .map(|(name, part)| Ok((name, self.entry(part.file.id)?.path)))
             .collect::<Result<Vec<_>>>()?;
-        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let folders = self.folders.read().expect(UNPOISONED);
         let staging = folders.as_ref().and_then(|folders| folders.staging.as_ref());
         staging.ok_or_else(Failure::interrupted)?.commit(&parts, extras)
     }
 
     pub fn close(&self) {
-        self.folders.write().expect("nothing panics while it holds the folders").take();
+        self.folders.write().expect(UNPOISONED).take();
     }
 
     pub fn path_of(&self, file: FileId) -> Option<PathBuf> {
@@ -110,7 +112,7 @@ impl Files {
     }
 
     pub fn new_folder(&self) -> Result<PathBuf> {
-        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let folders = self.folders.read().expect(UNPOISONED);
         let scratch = &folders.as_ref().ok_or_else(Failure::interrupted)?.scratch;
         let path = scratch.path.join(self.new_id().0.to_string());
         Ok(fs::create_dir(&path).map(|()| path)?)
@@ -128,7 +130,7 @@ impl Files {
 
 impl TaskFiles for Files {
     fn create(&self, purpose: Purpose) -> Result<(FileId, File)> {
-        let folders = self.folders.read().expect("nothing panics while it holds the folders");
+        let folders = self.folders.read().expect(UNPOISONED);
         let folder = match folders.as_ref().ok_or_else(Failure::interrupted)? {
             Folders { staging: Some(staging), .. } if purpose == Purpose::Part => staging.folder(),
             Folders { scratch, .. } => &scratch.path,

@@ -10,10 +10,9 @@ use std::{
     time::SystemTime,
 };
 
-use crate::local::create_private;
+use mr_plan::limits;
 
-/// Past this, the entries that were used longest ago go.
-const CACHE_BYTES: u64 = 2 << 30;
+use crate::local::create_private;
 
 pub struct CompileCache {
     folder: PathBuf,
@@ -59,7 +58,7 @@ impl CompileCache {
         let mut kept = 0;
         for (_, bytes, path) in entries.into_iter().rev() {
             kept += bytes;
-            if kept > CACHE_BYTES {
+            if kept > limits::CACHE_BYTES {
                 fs::remove_file(path)?;
             }
         }

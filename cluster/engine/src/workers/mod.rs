@@ -23,7 +23,7 @@ use self::{
     session::Session,
 };
 pub use self::{pool::WorkerCommand, space::Space};
-use crate::{Sign, dispatcher::wrong_report};
+use crate::{Sign, tasks::wrong_report};
 
 /// Set in the id of a module's native code, which each node makes for itself.
 const CODE: u64 = 1 << 63;
@@ -91,20 +91,16 @@ impl Workers {
         let _pull = leash.pull_on_drop();
         let run = move || {
             let attempt = Attempt { workers: &workers, files: &*files, leash: &leash };
-            let Task::Compile { module } = task else {
-                let mut session = Session::new(&attempt, workers.pool.take()?, timeout)?;
-                // A worker that has failed may be in any state, and ends with its session.
-                let report = session.run(&task, &mut signs)?;
-                workers.pool.put_back(session.into_worker());
-                return Ok(report);
-            };
             let mut session = Session::new(&attempt, workers.pool.take()?, timeout)?;
-            let entry = attempt.cache_entry(module.id, &session.hello()?.compiler)?;
-            if !workers.cache.has(&entry) {
-                attempt.compile(&module, &entry)?;
-            }
+            // A worker that has failed may be in any state, and ends with its session.
+            let report = match task {
+                Task::Compile { module } => {
+                    Report::Compiled(attempt.code_of(module, &session.hello()?.compiler)?)
+                }
+                task => session.run(&task, &mut signs)?,
+            };
             workers.pool.put_back(session.into_worker());
-            Ok(Report::Compiled(FileRef { id: FileId(module.id.0 | CODE), ..module }))
+            Ok(report)
         };
         tokio::task::spawn_blocking(run).await.map_err(Failure::system)?
     }
@@ -126,6 +122,15 @@ impl Workers {
 }
 
 impl Attempt<'_> {
+    /// Compiles the module unless the cache has it, and gives the name that tasks know its code by.
+    fn code_of(&self, module: FileRef, compiler: &str) -> Result<FileRef> {
+        let entry = self.cache_entry(module.id, compiler)?;
+        if !self.workers.cache.has(&entry) {
+            self.compile(&module, &entry)?;
+        }
+        Ok(FileRef { id: FileId(module.id.0 | CODE), ..module })
+    }
+
     /// A private copy, so that a worker cannot change what others will load.
     fn open_code(&self, code: &FileRef, compiler: &str) -> Result<File> {
         let module = FileRef { id: source_of(code.id), ..code.clone() };

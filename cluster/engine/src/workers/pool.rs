@@ -50,9 +50,10 @@ impl Pool {
         Self { command, idle: Mutex::default(), all: Leash::default() }
     }
 
+    /// One that was killed while it was idle is passed over, or it would cost its task an attempt.
     pub fn take(&self) -> Result<Worker> {
-        let idle = lock(&self.idle).pop();
-        idle.map_or_else(|| self.start(), |(worker, _)| Ok(worker))
+        let mut idle = std::iter::from_fn(|| lock(&self.idle).pop()).map(|(worker, _)| worker);
+        idle.find(|worker| worker.process.is_running()).map_or_else(|| self.start(), Ok)
     }
 
     pub fn start(&self) -> Result<Worker> {
@@ -126,6 +127,10 @@ impl Leash {
 }
 
 impl Process {
+    fn is_running(&self) -> bool {
+        matches!(lock(&self.0).try_wait(), Ok(None))
+    }
+
     fn end(&self) -> Option<ExitStatus> {
         let mut child = lock(&self.0);
         child.kill().and_then(|()| child.wait()).ok()

@@ -5,7 +5,13 @@ use std::{collections::HashMap, os::unix::fs::MetadataExt, path::Path, sync::Mut
 use mr_plan::{Failure, FileId, Result, show_size};
 
 #[derive(Default)]
-pub struct Space(Mutex<(HashMap<FileId, u64>, u64)>);
+pub struct Space(Mutex<Sizes>);
+
+#[derive(Default)]
+struct Sizes {
+    each: HashMap<FileId, u64>,
+    total: u64,
+}
 
 impl Space {
     /// Looks at one file again. Fails if it has grown, and its disk has neither `keep_free` nor a
@@ -43,14 +49,15 @@ impl Space {
     }
 
     pub fn total(&self) -> u64 {
-        self.0.lock().expect("nothing panics while it holds the sizes").1
+        self.0.lock().expect("nothing panics while it holds the sizes").total
     }
 
     /// Returns what the file took before, and what all take now.
     fn set(&self, file: FileId, bytes: Option<u64>) -> (u64, u64) {
-        let (sizes, total) = &mut *self.0.lock().expect("nothing panics while it holds the sizes");
-        let before = sizes.remove(&file).unwrap_or(0);
-        sizes.extend(bytes.map(|bytes| (file, bytes)));
+        let Sizes { each, total } =
+            &mut *self.0.lock().expect("nothing panics while it holds the sizes");
+        let before = each.remove(&file).unwrap_or(0);
+        each.extend(bytes.map(|bytes| (file, bytes)));
         *total = *total + bytes.unwrap_or(0) - before;
         (before, *total)
     }

@@ -15,7 +15,7 @@ use wasmtime::{ExternType, InstancePre, Linker, Memory, Module, Store};
 use wasmtime_wasi::I32Exit;
 
 use self::files::Descriptors;
-use crate::{Environment, code::explain, memory::Limiter, wasi::Clock};
+use crate::{Environment, clock::Clock, ending::explain, memory::Limiter};
 
 pub const ENTRY: &str = "_start";
 pub const BUILD_HINT: &str =

@@ -3,7 +3,7 @@
 use rand_chacha::rand_core::Rng;
 
 use super::call::{Answer, Call, Errno, GuestMemory};
-use crate::wasi::Clock;
+use crate::clock::Clock;
 
 const WALL_CLOCK: u32 = 0;
 

@@ -1,130 +1,24 @@
-//! The `plan` imports: writes down what a driver declares, and answers from the job's record.
+//! The `plan` imports.
 
-use std::sync::{Arc, atomic::Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use mr_plan::{
-    Answer, Assignment, Cause, Column, Declaration, Description, Failure, JobPlan, PackedRows,
-    Parameter, Publication, Question, Result, Schema, Source, SourceRows, Step, StepId, check_name,
-    check_output_name, limits, shorten, show_size,
+    Answer, Assignment, Cause, Column, Declaration, Description, Failure, Field, PackedRows,
+    Parameter, Publication, Question, Result, Schema, SourceRows, Step, StepId, check_name,
+    check_output_name, limits, shorten,
 };
 use mr_records::BatchView;
 use wasmtime::component::Resource;
 
+use super::Recorder;
 use crate::{
     bindings::{plan, records},
-    state::{State, Stopped},
+    ending::Stopped,
+    state::State,
 };
 
 type Handle = Resource<plan::Step>;
 type Call<T = ()> = wasmtime::Result<T>;
-
-pub struct Recorder {
-    job: Arc<JobPlan>,
-    describe_only: bool,
-    declaration: Declaration,
-    answered: usize,
-    /// Steps before this one have run, or are about to.
-    frozen: usize,
-    /// About how much memory the declaration takes.
-    bytes: usize,
-}
-
-impl Recorder {
-    pub fn new(job: Arc<JobPlan>, describe_only: bool) -> Self {
-        Self {
-            job,
-            describe_only,
-            declaration: Declaration::default(),
-            answered: 0,
-            frozen: 0,
-            bytes: 0,
-        }
-    }
-
-    pub fn default_of(&self, name: &str) -> Option<String> {
-        let parameters = &self.declaration.description.as_ref()?.parameters;
-        let parameter = parameters.iter().find(|parameter| parameter.name == name)?;
-        parameter.default.clone().or_else(|| parameter.stand_in().filter(|_| self.describe_only))
-    }
-
-    /// `ended` is how the driver's run did.
-    pub fn finish(mut self, ended: Result<()>) -> Result<Declaration> {
-        if self.describe_only
-            && let Some(description) = self.declaration.description.take()
-        {
-            // It may well have refused a stand-in, which says nothing against the description.
-            let inputs = ended.is_ok().then(|| self.declaration.inputs());
-            let description = Some(Description { inputs, ..description });
-            return Ok(Declaration { description, ..Declaration::default() });
-        }
-        ended?;
-        if self.answered < self.job.record.len() {
-            return Err(Failure::driver_does_not_repeat());
-        }
-        Ok(self.declaration)
-    }
-
-    /// Counts a declared item that holds `bytes` of the guest's data against the limit.
-    fn charge(&mut self, bytes: usize) -> Result<()> {
-        const PER_ITEM: usize = 256;
-        self.bytes += PER_ITEM + bytes;
-        if self.bytes > limits::DRIVER_BYTES {
-            let limit = show_size(limits::DRIVER_BYTES as u64);
-            return Err(Failure::job(format!("the driver declares more than {limit}")));
-        }
-        Ok(())
-    }
-
-    fn charge_names<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) -> Result<()> {
-        names.into_iter().try_for_each(|name| {
-            check_name("something that the driver declares", name)?;
-            self.charge(name.len())
-        })
-    }
-
-    fn schema(&mut self, schema: &records::Schema) -> Result<Schema> {
-        self.charge(schema.key.len() + schema.value.len())?;
-        Schema::parse(&schema.key, &schema.value)
-    }
-
-    /// A step that may still be changed.
-    fn draft(&mut self, step: &Handle) -> Result<&mut Step> {
-        self.charge(0)?;
-        if id(step).0 < self.frozen {
-            return Err(Failure::job(format!(
-                "the driver changed step {} after it had run",
-                id(step)
-            )));
-        }
-        Ok(&mut self.declaration.steps[id(step).0])
-    }
-
-    fn add_source(&mut self, step: &Handle, rows: SourceRows, mapper: Option<String>) -> Call {
-        self.charge_names(&mapper)?;
-        self.draft(step)?.sources.push(Source { rows, mapper });
-        Ok(())
-    }
-}
-
-impl State {
-    fn ask(&mut self, question: Question) -> Call<Answer> {
-        let recorder = &mut self.recorder;
-        recorder.frozen = recorder.declaration.steps.len();
-        let answer = match recorder.job.record.get(recorder.answered).map(|entry| &**entry) {
-            Some((asked, answer)) if *asked == question => answer.clone(),
-            None if self.task.is_none() => {
-                recorder.declaration.question = Some(question);
-                return Err(Stopped.into());
-            }
-            _ => return Err(Failure::driver_does_not_repeat().into()),
-        };
-        recorder.answered += 1;
-        if self.task.is_none() && recorder.answered == recorder.job.record.len() {
-            self.phase.replaying.store(false, Relaxed);
-        }
-        Ok(answer)
-    }
-}
 
 impl plan::Host for State {
     fn describe(&mut self, about: String, parameters: Vec<plan::Parameter>) -> Call {
@@ -155,7 +49,7 @@ impl plan::Host for State {
         let recorder = &mut self.recorder;
         check_output_name(&name)?;
         recorder.charge_names(&columns)?;
-        let headings = recorder.schema(&rows).map_err(by_job)?.headings(&columns)?;
+        let headings = schema(recorder, &rows)?.headings(&columns)?;
         match recorder.declaration.outputs.insert(name.clone(), headings.clone()) {
             Some(earlier) if earlier != headings => {
                 Err(Failure::job(format!("output `{name}` is declared twice, with other columns"))
@@ -168,7 +62,7 @@ impl plan::Host for State {
 
 impl plan::HostStep for State {
     fn new(&mut self, emits: records::Schema) -> Call<Handle> {
-        let mapped = self.recorder.schema(&emits).map_err(by_job)?;
+        let mapped = schema(&mut self.recorder, &emits)?;
         let steps = &mut self.recorder.declaration.steps;
         if steps.len() == limits::STEPS {
             return Err(Failure::job(format!(
@@ -195,7 +89,7 @@ impl plan::HostStep for State {
         recorder.charge_names(name.iter().chain(settings.iter().map(|(_, value)| value)))?;
         let column = |plan::Column { name, kind }| {
             recorder.charge(name.as_ref().map_or(0, String::len))?;
-            Ok(Column { name, kind: kind.parse::<mr_plan::Field>()?.kind })
+            Ok(Column { name, kind: kind.parse::<Field>()?.kind })
         };
         let rows = SourceRows::Input {
             name,
@@ -206,25 +100,29 @@ impl plan::HostStep for State {
                 .map(|(name, value)| assignment(name, value))
                 .collect::<Result<_>>()?,
         };
-        recorder.add_source(&step, rows, entry)
+        Ok(recorder.add_source(id(&step), rows, entry)?)
     }
 
     fn map_step(&mut self, step: Handle, source: Handle, entry: Option<String>) -> Call {
-        self.recorder.add_source(&step, SourceRows::Step(earlier(&source, &step)?), entry)
+        Ok(self.recorder.add_source(
+            id(&step),
+            SourceRows::Step(earlier(&source, &step)?),
+            entry,
+        )?)
     }
 
     fn map_rows(&mut self, step: Handle, rows: records::Batch) -> Call {
-        let kinds = self.recorder.draft(&step)?.mapped.kinds();
+        let kinds = self.recorder.draft(id(&step))?.mapped.kinds();
         let (rows, bytes) =
             BatchView::checked(&rows.bytes, &rows.spans, rows.width as usize, &kinds)?;
         self.recorder.charge(bytes as usize)?;
         let mut packed = PackedRows(Vec::new());
         mr_records::pack(&kinds, rows, &mut packed);
-        self.recorder.add_source(&step, SourceRows::Inline(packed), None)
+        Ok(self.recorder.add_source(id(&step), SourceRows::Inline(packed), None)?)
     }
 
     fn map_nothing(&mut self, step: Handle, tasks: Option<u32>, entry: String) -> Call {
-        self.recorder.add_source(&step, SourceRows::Nothing { tasks }, Some(entry))
+        Ok(self.recorder.add_source(id(&step), SourceRows::Nothing { tasks }, Some(entry))?)
     }
 
     fn aggregate(&mut self, step: Handle, folds: Vec<String>) -> Call {
@@ -233,31 +131,31 @@ impl plan::HostStep for State {
         }
         self.recorder.charge_names(&folds)?;
         let folds = folds.iter().map(|fold| fold.parse()).collect::<Result<_>>().map_err(by_job)?;
-        self.recorder.draft(&step)?.folds = Some(folds);
+        self.recorder.draft(id(&step))?.folds = Some(folds);
         Ok(())
     }
 
     fn combine(&mut self, step: Handle, entry: String) -> Call {
         self.recorder.charge_names([&entry])?;
-        self.recorder.draft(&step)?.combiner = Some(entry);
+        self.recorder.draft(id(&step))?.combiner = Some(entry);
         Ok(())
     }
 
     fn reduce(&mut self, step: Handle, entry: String, emits: records::Schema) -> Call {
         self.recorder.charge_names([&entry])?;
-        let emits = self.recorder.schema(&emits).map_err(by_job)?;
-        self.recorder.draft(&step)?.reducer = Some((entry, emits));
+        let emits = schema(&mut self.recorder, &emits)?;
+        self.recorder.draft(id(&step))?.reducer = Some((entry, emits));
         Ok(())
     }
 
     fn set(&mut self, step: Handle, setting: String, value: String) -> Call {
-        self.recorder.draft(&step)?.settings.push(assignment(&setting, &value)?);
+        self.recorder.draft(id(&step))?.settings.push(assignment(&setting, &value)?);
         Ok(())
     }
 
     fn side(&mut self, step: Handle, name: String, source: Handle) -> Call {
         self.recorder.charge_names([&name])?;
-        self.recorder.draft(&step)?.sides.insert(name, earlier(&source, &step)?);
+        self.recorder.draft(id(&step))?.sides.insert(name, earlier(&source, &step)?);
         Ok(())
     }
 
@@ -307,6 +205,26 @@ impl plan::HostStep for State {
     }
 }
 
+impl State {
+    fn ask(&mut self, question: Question) -> Call<Answer> {
+        let recorder = &mut self.recorder;
+        recorder.frozen = recorder.declaration.steps.len();
+        let answer = match recorder.job.record.get(recorder.answered).map(|entry| &**entry) {
+            Some((asked, answer)) if *asked == question => answer.clone(),
+            None if self.task.is_none() => {
+                recorder.declaration.question = Some(question);
+                return Err(Stopped.into());
+            }
+            _ => return Err(Failure::driver_does_not_repeat().into()),
+        };
+        recorder.answered += 1;
+        if self.task.is_none() && recorder.answered == recorder.job.record.len() {
+            self.phase.replaying.store(false, Relaxed);
+        }
+        Ok(answer)
+    }
+}
+
 const MATCHED: &str = "the engine answers each question in kind";
 
 fn id(step: &Handle) -> StepId {
@@ -323,6 +241,14 @@ fn earlier(source: &Handle, step: &Handle) -> Result<StepId> {
         )));
     }
     Ok(id(source))
+}
+
+fn schema(
+    recorder: &mut Recorder,
+    records::Schema { key, value }: &records::Schema,
+) -> Result<Schema> {
+    recorder.charge(key.len() + value.len())?;
+    Schema::parse(key, value).map_err(by_job)
 }
 
 fn assignment(setting: &str, value: &str) -> Result<Assignment> {

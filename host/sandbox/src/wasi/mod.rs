@@ -1,17 +1,14 @@
 //! WASI 0.2, for the languages whose runtimes need it. Everything links; nothing is granted.
 
+mod log;
+
 use std::{
     convert::Infallible,
-    io,
-    pin::Pin,
-    sync::{
-        Arc, LazyLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-    task::{Context, Poll},
+    sync::{Arc, LazyLock, atomic::Ordering::Relaxed},
     time::Duration,
 };
 
+use mr_plan::limits;
 use rand_chacha::{
     ChaCha8Rng,
     rand_core::{Rng, SeedableRng, TryRng},
@@ -20,13 +17,14 @@ use tokio::runtime::{Builder, Runtime};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::{
     HostWallClock, ResourceTable, WasiCtx, WasiCtxView, WasiView,
-    cli::{IsTerminal, StdoutStream},
     clocks::WasiClocksView,
-    p2::{DynPollable, OutputStream, Pollable, StreamResult, bindings::clocks::monotonic_clock},
+    p2::{DynPollable, bindings::clocks::monotonic_clock},
 };
 
+use self::log::Log;
 use crate::{
-    Environment, Services,
+    Environment,
+    clock::Clock,
     state::{Phase, State},
 };
 
@@ -40,24 +38,10 @@ pub struct Wasi {
     clock: Clock,
 }
 
-/// Starts at the job's submission, and moves only when it is read or slept on.
-#[derive(Clone)]
-pub struct Clock {
-    pub start: Duration,
-    nanoseconds: Arc<AtomicU64>,
-}
-
 /// The driver's stream, and the task's once that has begun.
 struct Random {
     phase: Arc<Phase>,
     streams: [ChaCha8Rng; 2],
-}
-
-/// Standard output and standard error.
-#[derive(Clone)]
-struct Log {
-    phase: Arc<Phase>,
-    services: Arc<dyn Services>,
 }
 
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
@@ -87,13 +71,13 @@ impl Wasi {
             .secure_random(random(0))
             .insecure_random(random(1))
             .insecure_random_seed(environment.job.seed.into())
-            .max_random_size(1 << 20)
+            .max_random_size(limits::RANDOM_BYTES)
             .allow_tcp(false)
             .allow_udp(false)
             .allow_ip_name_lookup(false)
             .build();
         let mut table = ResourceTable::new();
-        table.set_max_capacity(10_000);
+        table.set_max_capacity(limits::WASI_HANDLES);
         Self { context, table, clock }
     }
 }
@@ -101,21 +85,6 @@ impl Wasi {
 impl WasiView for State {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         WasiCtxView { ctx: &mut self.wasi.context, table: &mut self.wasi.table }
-    }
-}
-
-impl Clock {
-    pub const TICK: u64 = 1000;
-
-    pub fn new(start: Duration) -> Self {
-        Self { start, nanoseconds: Arc::default() }
-    }
-
-    /// Moves it on, and returns the nanoseconds since its start.
-    pub fn advance(&self, nanoseconds: u64) -> u64 {
-        let now = self.nanoseconds.load(Relaxed).saturating_add(nanoseconds);
-        self.nanoseconds.store(now, Relaxed);
-        now
     }
 }
 
@@ -168,63 +137,5 @@ impl TryRng for Random {
 
     fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
         self.stream().try_fill_bytes(bytes)
-    }
-}
-
-impl Log {
-    fn append(&self, bytes: &[u8]) {
-        self.phase.log(&*self.services, &String::from_utf8_lossy(bytes));
-    }
-}
-
-impl IsTerminal for Log {
-    fn is_terminal(&self) -> bool {
-        false
-    }
-}
-
-impl StdoutStream for Log {
-    fn async_stream(&self) -> Box<dyn tokio::io::AsyncWrite + Send + Sync> {
-        Box::new(self.clone())
-    }
-
-    /// The default writes from a background task, which would lose a guest's last words.
-    fn p2_stream(&self) -> Box<dyn OutputStream> {
-        Box::new(self.clone())
-    }
-}
-
-impl OutputStream for Log {
-    fn write(&mut self, bytes: bytes::Bytes) -> StreamResult<()> {
-        self.append(&bytes);
-        Ok(())
-    }
-
-    fn flush(&mut self) -> StreamResult<()> {
-        Ok(())
-    }
-
-    fn check_write(&mut self) -> StreamResult<usize> {
-        Ok(mr_plan::limits::MESSAGE_BYTES)
-    }
-}
-
-#[wasmtime_wasi::async_trait]
-impl Pollable for Log {
-    async fn ready(&mut self) {}
-}
-
-impl tokio::io::AsyncWrite for Log {
-    fn poll_write(self: Pin<&mut Self>, _: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.append(bytes);
-        Poll::Ready(Ok(bytes.len()))
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_shutdown(self: Pin<&mut Self>, _: &mut Context) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
     }
 }
