@@ -132,6 +132,11 @@ fn check_finds_a_result_that_depends_on_how_the_job_is_run() {
     for sound in ["combiner", "outputs", "collect", "pairs_out"] {
         assert!(!check(sound).exited(0).shows(["same     many splits"]).text().contains("DIFFERS"));
     }
+    let report = desk.mr("check --json").arg(test_module("features")).input(NUMBERS);
+    assert_eq!(
+        report.args("--param case=collect").succeeds().json()["variations"][7]["same"],
+        true
+    );
     let combiner = check("run_dependent_combiner").exited(1).says(["a combiner runs any number"]);
     combiner.shows(["DIFFERS  the combiner run once", "missing row: u\t9", "extra row: u\t10"]);
     let mapper = check("split_dependent_mapper").exited(1).says(["a mapper's state"]);

@@ -2,16 +2,27 @@
 
 use std::collections::BTreeMap;
 
+use clap::Args;
 use mr_engine::{JobSpec, Site};
 use mr_plan::{Failure, Result, Setting, Tally};
 use serde::Serialize;
 
 use crate::{
-    args::CheckArgs,
+    args::JobArgs,
     local::Local,
     settings::{everywhere, job_spec},
     show,
 };
+
+#[derive(Args)]
+pub struct CheckArgs {
+    #[command(flatten)]
+    pub job: JobArgs,
+
+    /// Report in JSON
+    #[arg(long, help_heading = "Reporting")]
+    json: bool,
+}
 
 /// How often each row occurs in each folder, and the job's own counters. Order is left out, as it
 /// depends on the number of parts.
@@ -60,11 +71,8 @@ pub fn run(local: &Local, args: CheckArgs) -> Result<()> {
             differences.iter().map(|difference| format!("           {difference}\n")).collect();
         format!("{:9}{variation}\n{details}", if *same { "same" } else { "DIFFERS" })
     };
-    show::to_stdout(&if args.json {
-        show::json(&verdicts)
-    } else {
-        verdicts.iter().map(line).collect()
-    })?;
+    let report = serde_json::json!({ "variations": verdicts });
+    show::report(args.json, &report, || verdicts.iter().map(line).collect())?;
     match lesson {
         Some(lesson) => Err(Failure::job("the job's result depends on how it is run").hint(lesson)),
         None => Ok(()),

@@ -1,7 +1,10 @@
-use std::path::PathBuf;
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use etcetera::BaseStrategy;
-use mr_plan::{Failure, Result};
+use mr_plan::{Context, Failure, Result};
 
 /// Where `mr` keeps its own files: all under `MR_HOME`, or in the platform's usual folders.
 pub struct Home {
@@ -21,4 +24,17 @@ impl Home {
         })?;
         Ok(Self { cache: usual.cache_dir().join("mr"), data: usual.data_dir().join("mr") })
     }
+}
+
+/// One of `mr`'s own files. `None` if it has not been written yet.
+pub fn read<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    let read = || match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        text => parse(&text?).map(Some),
+    };
+    read().context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    read(path, |text| serde_json::from_str(text).map_err(Failure::job))
 }

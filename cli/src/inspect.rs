@@ -1,19 +1,45 @@
 //! `mr inspect`
 
+use std::path::PathBuf;
+
+use clap::Args;
 use mr_engine::JobSpec;
 use mr_plan::{
     Anatomy, Commands, Description, InputUse, ModulePurpose, Parameter, Result, Shape, show_size,
 };
 use serde_json::{Value, json};
 
-use crate::{args::InspectArgs, local::Local, settings::bare_spec, show};
+use crate::{
+    args::{MachineArgs, pair},
+    local::Local,
+    settings::{bare_spec, unique},
+    show,
+};
 
 const COMMAND_USE: &str = "Run it as --map, --combine or --reduce of `mr submit`.\n";
+
+#[derive(Args)]
+pub struct InspectArgs {
+    /// The job
+    #[arg(value_name = "JOB.wasm")]
+    module: PathBuf,
+
+    /// A parameter that decides which inputs the job reads
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = pair)]
+    param: Vec<(String, String)>,
+
+    /// Report in JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    pub machine: MachineArgs,
+}
 
 /// What it is comes first, so that this is shown even if it cannot run.
 pub fn run(local: &Local, args: InspectArgs) -> Result<()> {
     let mut spec =
-        JobSpec { params: args.param.into_iter().collect(), ..bare_spec(local, &args.module)? };
+        JobSpec { params: unique("--param", &args.param)?, ..bare_spec(local, &args.module)? };
     let anatomy = local.wait(local.job(&spec, show::unwatched()).inspect())?;
     let is_command = anatomy.purpose == ModulePurpose::Command;
     if is_command {

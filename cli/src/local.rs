@@ -12,10 +12,16 @@ use mr_plan::{Failure, Result};
 use mr_scheduler::{Capacity, Event};
 use tokio::{
     runtime::{Builder, Handle},
-    signal::unix::{SignalKind, signal},
+    signal::unix::SignalKind,
 };
 
-use crate::{args::MachineArgs, home::Home, machine, remote::Remote};
+use crate::{
+    args::MachineArgs,
+    ending::{Ending, Signals},
+    home::Home,
+    machine,
+    remote::Remote,
+};
 
 pub struct Local {
     pub site: Arc<LocalSite>,
@@ -33,11 +39,6 @@ pub struct Local {
 /// The cluster's files that have been named, and what keeps it connected.
 type Connection = (Arc<Borrowed>, Remote);
 
-pub enum Ending {
-    Returned(Result<()>),
-    Signalled(i32),
-}
-
 /// Runs `command` on another thread, so that a signal is heard even while it waits on a pipe.
 pub fn run(
     machine: MachineArgs,
@@ -49,28 +50,20 @@ pub fn run(
             .max_blocking_threads(usize::from(u16::MAX))
             .build()?;
         let ending = runtime.block_on(async {
-            // SIGHUP is left alone, or `nohup` would stop working.
-            let kinds = [SignalKind::interrupt(), SignalKind::terminate()];
-            let [mut interrupt, mut terminate] = [signal(kinds[0])?, signal(kinds[1])?];
-            let local = Local::new(machine)?;
+            let (signals, local) = (Signals::catch()?, Local::new(machine)?);
             let (site, on_interrupt) = (local.site.clone(), local.on_interrupt.clone());
-            let ending = tokio::select! {
-                returned = tokio::task::spawn_blocking(move || command(&local)) => {
-                    Ending::Returned(returned.unwrap_or_else(|panic| Err(Failure::system(panic))))
-                }
-                _ = interrupt.recv() => {
-                    mr_client::blocking(move || on_interrupt.get().map(|act| act())).await;
-                    Ending::Signalled(kinds[0].as_raw_value())
-                }
-                _ = terminate.recv() => Ending::Signalled(kinds[1].as_raw_value()),
-            };
+            let command = tokio::task::spawn_blocking(move || command(&local));
+            let ending = signals.race(async { command.await.map_err(Failure::system)? }).await;
+            if matches!(ending, Ending::Signalled(kind) if kind == SignalKind::interrupt()) {
+                mr_client::blocking(move || on_interrupt.get().map(|act| act())).await;
+            }
             site.close();
             Ok(ending)
         });
         runtime.shutdown_background();
         ending
     };
-    run().unwrap_or_else(|failure| Ending::Returned(Err(failure)))
+    run().into()
 }
 
 impl Local {

@@ -3,16 +3,14 @@
 mod args;
 mod buckets;
 mod check;
+mod ending;
 mod home;
 mod inspect;
 mod local;
 mod machine;
 mod manual;
 mod places;
-mod profile;
-mod program;
 mod project;
-mod rejects;
 mod remote;
 mod runs;
 mod settings;
@@ -27,18 +25,14 @@ use mr_plan::Cause;
 
 use crate::{
     args::{Command, Mr},
-    local::Ending,
+    ending::Ending,
 };
 
 fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     mr_worker::keep_freed_memory();
     let ending = match Mr::parse().command {
-        Command::Submit(mut args) => {
-            args.job.machine.local |= args.profile.is_some();
-            args.job.machine.graph = args.profile.take();
-            local::run(args.job.machine.clone(), |local| submit::run(local, args))
-        }
+        Command::Submit(args) => local::run(args.machine(), |local| submit::run(local, args)),
         Command::Check(args) => {
             local::run(args.job.machine.clone(), |local| check::run(local, args))
         }
@@ -49,7 +43,7 @@ fn main() -> ExitCode {
         Command::Build(args) => Ending::Returned(project::build(args)),
         Command::Stream(args) => local::run(args.machine(), |local| stream::run(local, args)),
         Command::Job(command) => remote::job::run(command),
-        Command::Fs(command) => Ending::Returned(remote::fs::run(command)),
+        Command::Fs(command) => remote::fs::run(command),
         Command::Cluster(command) => Ending::Returned(remote::cluster::run(command)),
         Command::Tenant(command) => Ending::Returned(remote::tenant::run(command)),
         Command::Ui(args) => Ending::Returned(remote::ui::run(args)),
@@ -72,7 +66,7 @@ fn main() -> ExitCode {
         }
         Ending::Signalled(signal) => {
             show::to_stderr("interrupted\n");
-            ExitCode::from(128 + signal as u8)
+            ExitCode::from(128 + signal.as_raw_value() as u8)
         }
     }
 }

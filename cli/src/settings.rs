@@ -11,24 +11,28 @@ use bstr::ByteSlice;
 use mr_engine::{JobSpec, Override};
 use mr_plan::{Assignment, Failure, FileRef, Result, Setting};
 
-use crate::{args::JobArgs, local::Local, show};
+use crate::{
+    args::{JobArgs, MAX_ATTEMPTS, TASK_TIMEOUT},
+    local::Local,
+    show,
+};
 
 /// A job with this module, and nothing else set.
 pub fn bare_spec(local: &Local, module: &Path) -> Result<JobSpec> {
-    Ok(JobSpec {
+    Ok(local.machine.apply_to(JobSpec {
         module: local.file(module)?,
         shape: Default::default(),
         inputs: BTreeMap::new(),
         side_files: BTreeMap::new(),
         params: BTreeMap::new(),
         overrides: Vec::new(),
-        memory: local.machine.memory,
-        task_timeout: local.machine.task_timeout,
-        max_attempts: local.machine.max_attempts.get(),
+        memory: None,
+        task_timeout: TASK_TIMEOUT,
+        max_attempts: MAX_ATTEMPTS,
         max_bad_rows: 0,
         seed: 0,
         streamed: false,
-    })
+    }))
 }
 
 /// `more` holds the flags of the command that stand for settings.

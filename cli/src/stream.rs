@@ -3,20 +3,20 @@
 use std::{
     num::NonZero,
     path::{Path, PathBuf},
-    sync::Arc,
     thread,
     time::Duration,
 };
 
 use clap::Args;
-use mr_engine::{Chronicle, JobSpec};
-use mr_plan::{Assignment, Half, Result, Shape, Streamed};
+use mr_engine::JobSpec;
+use mr_plan::{Assignment, FileRef, Half, Result, Shape, Streamed};
 
 use crate::{
     args::{MachineArgs, pair},
     local::Local,
     settings::{bare_spec, side_files, unique},
     show::{self, Progress},
+    submit,
 };
 
 #[derive(Args)]
@@ -45,9 +45,9 @@ pub struct StreamArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
-    /// Which of its stage's runs this is; each gets other random numbers
-    #[arg(long, value_name = "N", env = "mapreduce_task_partition", default_value_t = 0)]
-    task: u32,
+    /// Which of its stage's runs this is; each gets other random numbers [default: from its input]
+    #[arg(long, value_name = "N", env = "mapreduce_task_partition")]
+    task: Option<u32>,
 
     /// How many runs the reduce stage has; a job that asks for another number is refused
     #[arg(long, value_name = "N", env = "mapreduce_job_reduces")]
@@ -67,32 +67,35 @@ impl StreamArgs {
 pub fn run(local: &Local, args: StreamArgs) -> Result<()> {
     let assignment = |(name, value): &(String, String)| Assignment::new(name.parse()?, value);
     let settings = args.set.iter().map(assignment).collect::<Result<_>>()?;
+    // Before standard input, which may take long to end.
+    let (params, side_files) = (unique("--param", &args.param)?, side_files(local, &args.side)?);
+    let bare = bare_spec(local, &args.module)?;
+    let input = local.site.file(Path::new("-"))?;
+    let task = args.task.map_or_else(|| number_from(local, &input), Ok)?;
     let spec = JobSpec {
-        shape: Shape::Half(Streamed {
-            half: args.half,
-            settings,
-            task: args.task,
-            reducers: args.reducers,
-        }),
-        params: unique("--param", &args.param)?,
-        side_files: side_files(local, &args.side)?,
+        shape: Shape::Half(Streamed { half: args.half, settings, task, reducers: args.reducers }),
+        inputs: [(None, vec![input])].into(),
+        params,
+        side_files,
         seed: args.seed,
         streamed: true,
-        ..bare_spec(local, &args.module)?
+        ..bare
     };
-    let spec = JobSpec { inputs: [(None, vec![local.site.file(Path::new("-"))?])].into(), ..spec };
     thread::spawn(show_life);
-    let job = local.job(&spec, Chronicle::new(Arc::new(Progress::start(true))));
+    let job = local.job(&spec, Progress::logs_only());
     let finished = local.wait(job.run())?;
-    show::write_stdout(|stdout| {
-        let mut parts = finished.parts.iter();
-        parts.try_for_each(|part| show::rows(local.site.open(&part.file)?, stdout))
-    })?;
+    submit::print(local, finished.parts.iter())?;
     for (name, value) in finished.summary.steps.iter().flat_map(|step| &step.tally.counters) {
         let name = show::line(name).replace(',', ";");
         show::to_stderr(&format!("reporter:counter:mr,{name},{value}\n"));
     }
     Ok(())
+}
+
+/// Spark numbers no run, and runs with one number would all draw the same random numbers.
+fn number_from(local: &Local, input: &FileRef) -> Result<u32> {
+    let hash = local.site.files().fingerprint(input.id)?;
+    Ok(u32::from_le_bytes(hash.as_bytes().as_chunks().0[0]))
 }
 
 /// Hadoop ends a task that is silent for ten minutes. One that is stuck ends by `--task-timeout`.

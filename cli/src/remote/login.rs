@@ -4,11 +4,14 @@ use std::{fs, io, path::PathBuf};
 
 use clap::Args;
 use mr_net::{Credentials, protocol::ListTenants};
-use mr_plan::{Context, Result};
+use mr_plan::Result;
 use mr_store::disk;
 
 use super::Remote;
-use crate::{home::Home, show};
+use crate::{
+    home::{self, Home},
+    show,
+};
 
 #[derive(Args)]
 pub struct LoginArgs {
@@ -50,11 +53,7 @@ impl Login {
     }
 
     pub fn read(&self) -> Result<Option<Credentials>> {
-        match fs::read_to_string(&self.0) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            token => (|| token?.parse().map(Some))()
-                .context(|| format!("cannot read {}", self.0.display())),
-        }
+        home::read(&self.0, str::parse)
     }
 
     pub fn write(&self, credentials: &Credentials) -> Result<()> {

@@ -10,22 +10,18 @@ pub mod tenant;
 pub mod ui;
 
 use std::{
-    io::{self, IsTerminal},
     sync::{Arc, LazyLock},
-    time::{Duration, SystemTime},
+    time::Duration,
 };
 
 use mr_client::{Client, Meter};
-use mr_model::{StorePath, Timestamp};
+use mr_model::StorePath;
 use mr_net::{Credentials, protocol::Renew};
 use mr_plan::{Failure, Result};
 use tokio::runtime::Runtime;
 
 use self::login::Login;
-use crate::{
-    home::Home,
-    show::{self, Progress},
-};
+use crate::{home::Home, show::Progress};
 
 static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Runtime::new().expect("threads can be started"));
@@ -120,37 +116,4 @@ pub async fn with_bar<T>(
     let result = work.await;
     bar.abort();
     result
-}
-
-/// Prints a report as JSON, or else as text.
-pub fn report(json: bool, value: &serde_json::Value, text: impl FnOnce() -> String) -> Result<()> {
-    show::to_stdout(&if json { show::json(value) } else { text() })
-}
-
-/// A table under a row of headings, which are separated by commas.
-pub fn listing(headings: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
-    let table =
-        show::table(std::iter::once(headings.split(',').map(String::from).collect()).chain(rows));
-    table.lines().map(|line| format!("{}\n", line.get(2..).unwrap_or_default())).collect()
-}
-
-pub fn time(time: Timestamp) -> String {
-    humantime::format_rfc3339_seconds(SystemTime::from(time)).to_string()
-}
-
-/// Asks before something is lost for good.
-pub fn confirm(question: &str, is_sure: bool) -> Result<()> {
-    if is_sure {
-        return Ok(());
-    }
-    show::to_stderr(&format!("{} [y/N] ", show::line(question)));
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if !io::stdin().is_terminal() {
-        show::to_stderr("\n");
-    }
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ => Err(Failure::job("nothing was done").hint("answer y, or give --yes")),
-    }
 }

@@ -3,13 +3,14 @@
 use std::{
     collections::{HashMap, HashSet},
     io::Write,
-    pin::pin,
     sync::Arc,
     time::Duration,
 };
 
 use futures_util::TryStreamExt;
-use mr_client::{Client, Content, Item, JobRequest, JobStatus, Submission, result_folder};
+use mr_client::{
+    Client, Content, Item, JobRequest, JobStatus, Submission, next_file, result_folder,
+};
 use mr_engine::{
     Finished, JobSpec, Observer, result,
     workers::{Purpose, random_file_id, source_of},
@@ -131,15 +132,12 @@ pub fn fetch(
         };
         let files = parts.iter().map(find).collect::<Option<Vec<_>>>();
         let files = files.ok_or_else(|| Failure::job(format!("{folder} has been changed")))?;
-        let mut pieces =
-            pin!(client.read(files.iter().flat_map(|file| file.blocks_of(0..u64::MAX))));
+        let mut contents = client.read_files(files);
         for part in parts {
             let (id, mut handle) = local.site.files().create(Purpose::Part)?;
-            let mut length = 0;
-            while length < part.file.len {
-                let piece = pieces.try_next().await?.expect("the pieces are those of these files");
+            let mut pieces = next_file(&mut contents, part.file.len);
+            while let Some(piece) = pieces.try_next().await? {
                 handle.write_all(&piece)?;
-                length += piece.len() as u64;
             }
             part.file.id = id;
         }

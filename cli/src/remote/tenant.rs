@@ -9,8 +9,8 @@ use mr_net::protocol::{Audit, ChangeTenant, Deed, ListTenants, TenantStatus};
 use mr_plan::{Failure, Result};
 use serde_json::{Map, Value, json};
 
-use super::{Remote, confirm, listing, report, time};
-use crate::show;
+use super::Remote;
+use crate::show::{self, confirm, listing, report, time};
 
 #[derive(Subcommand)]
 pub enum TenantCommand {
@@ -31,7 +31,9 @@ pub enum TenantCommand {
     Set(TermsArgs),
 
     /// Void a tenant's tokens, cut its connections and cancel its jobs; its files stay
-    #[command(after_help = "Example:\n  mr tenant revoke ada")]
+    #[command(
+        after_help = "Example:\n  mr tenant revoke ada\n  mr tenant revoke admin > admin.token    # replaces the admin's token"
+    )]
     Revoke { name: String },
 
     /// Print a new token for a tenant, which also lets a revoked one back in
@@ -129,10 +131,14 @@ pub fn run(command: TenantCommand) -> Result<()> {
         TenantCommand::Share { name, path } => (name, TenantChange::Share(path)),
         TenantCommand::Unshare { name, path } => (name, TenantChange::Unshare(path)),
     };
-    let token = Remote::run(async |client| {
-        client.ask(ChangeTenant { id: random_id(), name, change }).await
-    })?;
-    token.map_or(Ok(()), |token| show::to_stdout(&(token.to_token() + "\n")))
+    let (remote, is_revocation) = (Remote::connect()?, change == TenantChange::Revoke);
+    let request = ChangeTenant { id: random_id(), name, change };
+    let token = remote.client.wait(remote.client.ask(request))?;
+    // The admin has voided the very token that is saved.
+    if let (true, Some(token), Some((login, _))) = (is_revocation, &token, &remote.saved) {
+        login.write(token)?;
+    }
+    token.as_ref().map_or(Ok(()), show::token)
 }
 
 /// A quota that is unlimited is `null`.

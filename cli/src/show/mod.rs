@@ -4,6 +4,7 @@
 mod explanation;
 mod flame;
 mod progress;
+mod report;
 mod summary;
 
 use std::{
@@ -18,6 +19,7 @@ pub use self::{
     explanation::explanation,
     flame::Flame,
     progress::{Progress, unwatched},
+    report::{confirm, listing, report, time, token},
     summary::Summary,
 };
 

@@ -36,6 +36,11 @@ impl Progress {
         )
     }
 
+    /// For a run that shows its log, and no bar.
+    pub fn logs_only() -> Arc<Chronicle> {
+        Chronicle::new(Arc::new(Self::start(true)))
+    }
+
     /// Shows a job on this machine, until that ends.
     pub fn follow(self: &Arc<Self>, chronicle: &Arc<Chronicle>) {
         let (progress, chronicle) = (self.clone(), Arc::downgrade(chronicle));

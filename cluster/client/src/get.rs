@@ -4,7 +4,6 @@ use std::{
     fs::{self, File},
     io::{self, Write},
     path::Path,
-    pin::pin,
 };
 
 use futures_util::TryStreamExt;
@@ -14,7 +13,7 @@ use mr_plan::{Context, Failure, Result};
 use mr_store::disk;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
-use crate::Client;
+use crate::{Client, next_file};
 
 /// With more entries than this, syncing the whole file system is quicker than syncing each.
 const SYNCED_SINGLY: usize = 64;
@@ -39,8 +38,7 @@ impl Client {
             .ok_or_else(|| Failure::job("another mr is writing it").context(unwritable()))?;
         let whole = staging.path.join("whole");
 
-        let files = listing.iter().filter_map(|entry| entry.file.as_ref());
-        let mut pieces = pin!(self.read(files.flat_map(|file| file.blocks_of(0..u64::MAX))));
+        let mut contents = self.read_files(listing.iter().filter_map(|entry| entry.file.as_ref()));
         let mut written = Vec::new();
         for Listed { path, file } in listing {
             let below = path.below(&listing[0].path);
@@ -52,11 +50,10 @@ impl Client {
             };
             if let Some(file) = file {
                 let mut handle = File::create_new(&place).context(unwritable)?;
-                let (size, mut length, mut flushed) = (file.size(), 0, 0);
-                while length < size {
-                    let piece =
-                        pieces.try_next().await.context(|| format!("cannot read {path}"))?;
-                    let piece = piece.expect("the pieces are those of these files");
+                let mut pieces = next_file(&mut contents, file.size());
+                let (unreadable, mut length, mut flushed) =
+                    (|| format!("cannot read {path}"), 0, 0);
+                while let Some(piece) = pieces.try_next().await.context(unreadable)? {
                     handle.write_all(&piece).context(unwritable)?;
                     length += piece.len() as u64;
                     if length - flushed >= WRITEBACK_BYTES {

@@ -1,15 +1,10 @@
 //! A cluster of daemons on this machine. Each has a folder `node-N`, with its log in it.
 
 use std::{
-    ffi::OsString,
-    fs::{self, File},
-    io::Write,
+    fs,
     net::{IpAddr, Ipv4Addr, SocketAddr},
-    os::unix::process::CommandExt,
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
-    thread::sleep,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use mr_model::{ClusterId, Liveness, NodeId, TenantId};
@@ -20,26 +15,23 @@ use mr_net::{
 use mr_node::{Config, NodeHome};
 use mr_plan::{Context, Failure, Result};
 use mr_store::disk;
-use rustix::process::{Pid, Signal, kill_process};
 
-use super::status;
+use super::{
+    daemon::{Started, stop},
+    status::{self, has_its_voters},
+};
 use crate::{
     home::Home,
     remote::{Remote, login::Login},
     show,
 };
 
-const PATIENCE: Duration = Duration::from_secs(60);
-const PAUSE: Duration = Duration::from_millis(10);
+const INVITATION_LIFE: Duration = Duration::from_mins(10);
 
 pub struct LocalCluster {
     folder: PathBuf,
     login: Login,
 }
-
-/// The daemons that this command has started.
-#[derive(Default)]
-pub struct Started(pub Vec<(PathBuf, Child)>);
 
 impl LocalCluster {
     pub fn of(home: Home) -> Self {
@@ -63,7 +55,7 @@ impl LocalCluster {
         })?;
         let count = count.max(members.len());
         for node in members.iter().filter(|node| NodeHome::running(node).is_none()) {
-            started.0.push(self.start(node, count, None, None)?);
+            self.start(&mut started, node, count, None, None)?;
         }
         if members.is_empty() {
             let founder = self.add(&mut started, count, None)?;
@@ -75,7 +67,7 @@ impl LocalCluster {
         let client = &Remote::with(&token)?.client;
         let missing = count - members.len().max(1);
         if missing > 0 {
-            let invitation = client.wait(client.ask(Invite { life: 10 * PATIENCE }));
+            let invitation = client.wait(client.ask(Invite { life: INVITATION_LIFE }));
             let invitation = started.check().and(invitation)?;
             (0..missing)
                 .try_for_each(|_| self.add(&mut started, count, Some(&invitation)).map(drop))?;
@@ -137,12 +129,19 @@ impl LocalCluster {
         Ok(nodes.map(fs::DirEntry::path).collect())
     }
 
-    /// With the nodes as they know each other now.
+    /// The latest, with the nodes as they know each other now.
     fn admin_token(&self) -> Result<Credentials> {
-        let path = self.folder.join(NodeHome::ADMIN_TOKEN);
-        let mut token: Credentials = fs::read_to_string(&path)
-            .context(|| format!("cannot read {}", path.display()))?
-            .parse()?;
+        let read = |folder: &Path| -> Result<Credentials> {
+            let path = folder.join(NodeHome::ADMIN_TOKEN);
+            fs::read_to_string(&path).context(|| format!("cannot read {}", path.display()))?.parse()
+        };
+        let login = |token: &Credentials| match token.identity().ok()?.role {
+            Role::Tenant(_, login) => Some(login),
+            _ => None,
+        };
+        let left_by_leaders = self.nodes()?.into_iter().filter_map(|node| read(&node).ok());
+        let mut token = left_by_leaders
+            .fold(read(&self.folder)?, |one, other| std::cmp::max_by_key(other, one, login));
         let memberships =
             self.nodes()?.into_iter().filter_map(|node| NodeHome::membership(&node).ok()?);
         token.contacts = memberships.filter_map(|(id, _, roster)| roster.contact(id)).collect();
@@ -170,6 +169,12 @@ impl LocalCluster {
         let mut folders = (1..).map(|number| self.folder.join(format!("node-{number}")));
         let folder = folders.find(|folder| !folder.exists()).expect("the numbers do not end");
         disk::create_folder(&folder)?;
+        self.start(started, &folder, count, Some(self.free_address()?), invitation)?;
+        started.wait_for("a node to join", || NodeHome::membership(&folder))?;
+        Ok(folder)
+    }
+
+    fn free_address(&self) -> Result<SocketAddr> {
         let host = self
             .config()
             .exists()
@@ -185,20 +190,17 @@ impl LocalCluster {
             (0..1000).map(|_| SocketAddr::new(host, 2 * fastrand::u16(10_000..16_000)));
         let address = addresses
             .find(|&address| Port::Data.bind(address).and(Port::Control.bind(address)).is_ok());
-        let address =
-            address.ok_or_else(|| Failure::system(format!("no UDP port is free on {host}")))?;
-        started.0.push(self.start(&folder, count, Some(address), invitation)?);
-        started.wait_for("a node to join", || NodeHome::membership(&folder))?;
-        Ok(folder)
+        address.ok_or_else(|| Failure::system(format!("no UDP port is free on {host}")))
     }
 
     fn start(
         &self,
+        started: &mut Started,
         folder: &Path,
         count: usize,
         address: Option<SocketAddr>,
         invitation: Option<&Credentials>,
-    ) -> Result<(PathBuf, Child)> {
+    ) -> Result<()> {
         let before = || {
             Some(NodeHome::membership(folder).ok()??).and_then(|(id, _, roster)| roster.contact(id))
         };
@@ -211,68 +213,7 @@ impl LocalCluster {
         if self.config().exists() {
             arguments.extend(["--config".into(), self.config().into()]);
         }
-        spawn_node(folder, arguments, invitation)
-    }
-}
-
-/// With its log in `folder`.
-pub fn spawn_node(
-    folder: &Path,
-    arguments: Vec<OsString>,
-    invitation: Option<&Credentials>,
-) -> Result<(PathBuf, Child)> {
-    let log = File::options().append(true).create(true).open(folder.join("log"))?;
-    let mut command = Command::new(std::env::current_exe()?);
-    command.arg("node").args(arguments);
-    command.args(invitation.map(|_| "--join=-")).env_remove("MR_INVITATION").env_remove("MR_TOKEN");
-    // In a group of its own, so that it outlives this command's terminal.
-    command
-        .current_dir(folder)
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(log);
-    let mut child = command.spawn().context(|| "cannot start a node")?;
-    if let Some((mut stdin, invitation)) = child.stdin.take().zip(invitation) {
-        stdin.write_all(invitation.to_token().as_bytes())?;
-    }
-    Ok((folder.into(), child))
-}
-
-impl Started {
-    pub fn wait_for<T>(
-        &mut self,
-        what: &str,
-        mut found: impl FnMut() -> Result<Option<T>>,
-    ) -> Result<T> {
-        let began = Instant::now();
-        loop {
-            let found = found();
-            self.check()?;
-            if let Some(found) = found? {
-                return Ok(found);
-            }
-            if began.elapsed() > PATIENCE {
-                return Err(Failure::system(format!("gave up waiting for {what}"))
-                    .hint("each node's folder has its log"));
-            }
-            sleep(PAUSE);
-        }
-    }
-
-    fn check(&mut self) -> Result<()> {
-        for (folder, child) in &mut self.0 {
-            if child.try_wait()?.is_some() {
-                let log = folder.join("log");
-                let text = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
-                let error = text
-                    .rsplit_once("error: ")
-                    .map_or("", |(_, error)| error.lines().next().unwrap_or_default());
-                return Err(Failure::system(format!("a node has stopped: {error}"))
-                    .hint(format!("see {}", log.display())));
-            }
-        }
-        Ok(())
+        started.spawn(folder, arguments, invitation)
     }
 }
 
@@ -281,30 +222,4 @@ fn is_ready(status: &ClusterStatus, own: &[PathBuf]) -> bool {
     let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
     let is_live = |folder: &PathBuf| live.clone().any(|node| node.pid == NodeHome::running(folder));
     own.iter().all(is_live) && has_its_voters(status)
-}
-
-pub fn has_its_voters(status: &ClusterStatus) -> bool {
-    let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
-    let staying = live.filter(|node| !node.member.is_leaving).count();
-    let voters = status.nodes.iter().filter(|node| node.is_voter).count();
-    voters + 1 >= staying.min(5) && (voters % 2 == 1 || voters >= staying)
-}
-
-/// Each is known by the lock that it holds, so no other process is hit.
-pub fn stop(nodes: &[PathBuf]) -> Result<()> {
-    let running =
-        || nodes.iter().filter_map(|node| Pid::from_raw(NodeHome::running(node)?.try_into().ok()?));
-    for (signals, patience) in
-        [(&[Signal::TERM, Signal::CONT][..], PATIENCE / 6), (&[Signal::KILL], PATIENCE)]
-    {
-        running().for_each(|pid| signals.iter().for_each(|signal| _ = kill_process(pid, *signal)));
-        let began = Instant::now();
-        while began.elapsed() < patience {
-            if running().next().is_none() {
-                return Ok(());
-            }
-            sleep(PAUSE);
-        }
-    }
-    Err(Failure::system("a node does not stop"))
 }

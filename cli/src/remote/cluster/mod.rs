@@ -1,5 +1,6 @@
 //! `mr cluster`
 
+mod daemon;
 mod hosts;
 mod local;
 pub mod status;
@@ -15,10 +16,10 @@ use mr_plan::{Context, Failure, Result};
 
 pub use self::hosts::agent;
 use self::{hosts::HostCluster, local::LocalCluster};
-use super::{Remote, confirm};
+use super::Remote;
 use crate::{
     home::Home,
-    show::{self, Progress},
+    show::{self, Progress, confirm},
 };
 
 #[derive(Subcommand)]
@@ -143,7 +144,7 @@ pub fn run(command: ClusterCommand) -> Result<()> {
         }
         ClusterCommand::Invite { valid } => {
             let invitation = Remote::run(async |client| client.ask(Invite { life: valid }).await)?;
-            show::to_stdout(&(invitation.to_token() + "\n"))
+            show::token(&invitation)
         }
         ClusterCommand::Remove { node, force } => {
             let cluster = Remote::run(async |client| remove(client, NodeId(node), force).await)?;

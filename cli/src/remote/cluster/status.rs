@@ -6,10 +6,7 @@ use mr_net::protocol::{ClusterStatus, NodeStatus, Status};
 use mr_plan::{Result, show_size};
 use serde_json::{Value, json};
 
-use crate::{
-    remote::{listing, report},
-    show,
-};
+use crate::show::{self, listing, report};
 
 pub async fn show(client: &Client, json: bool) -> Result<()> {
     let status = client.ask(Status).await?;
@@ -91,6 +88,14 @@ pub fn text(status: &ClusterStatus) -> String {
         },
         String::from_iter(unconfined.map(note)),
     )
+}
+
+/// Whether all the seats that the live nodes can fill have been taken.
+pub fn has_its_voters(status: &ClusterStatus) -> bool {
+    let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
+    let staying = live.filter(|node| !node.member.is_leaving).count();
+    let voters = status.nodes.iter().filter(|node| node.is_voter).count();
+    voters + 1 >= staying.min(5) && (voters % 2 == 1 || voters >= staying)
 }
 
 fn state(node: &NodeStatus) -> &'static str {

@@ -84,11 +84,14 @@ pub async fn get(
 ) -> Result<()> {
     if let Some(file) = &listing[0].file {
         let bucket = Bucket::of(&target)?;
-        if existing == Existing::Refuse && bucket.object(&target).await?.is_some() {
+        if !bucket.list(&target).await?.is_empty() {
+            return Err(Failure::job(format!("{target} is a folder"))
+                .hint("end it with a slash to put the file in it"));
+        } else if existing == Existing::Refuse && bucket.object(&target).await?.is_some() {
             return Err(Failure::job(format!("{target} already exists"))
                 .hint("choose another name, or replace it with --overwrite"));
         }
-        return bucket.write(&target, file.size(), content(client, file)).await;
+        return bucket.write(target, file.size(), content(client, file)).await;
     }
     let files = listing
         .iter()
@@ -99,5 +102,5 @@ pub async fn get(
 }
 
 fn content<'a>(client: &'a Client, file: &'a StoredFile) -> impl AsyncRead + Unpin + 'a {
-    StreamReader::new(Box::pin(client.read(file.blocks_of(0..u64::MAX)).map_err(io::Error::from)))
+    StreamReader::new(client.read_files([file]).map_err(io::Error::from))
 }

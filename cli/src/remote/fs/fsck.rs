@@ -10,7 +10,7 @@ use mr_net::protocol::{Check, Location};
 use mr_plan::{Failure, Result};
 use serde_json::json;
 
-use crate::{remote::report, show};
+use crate::show::{self, report};
 
 #[derive(Args)]
 pub struct FsckArgs {

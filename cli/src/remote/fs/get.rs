@@ -5,7 +5,6 @@ use std::{
     io::{self, BufWriter, IsTerminal, Write},
     os::fd::AsFd,
     path::{Path, PathBuf},
-    pin::pin,
     sync::Arc,
     time::Instant,
 };
@@ -15,13 +14,16 @@ use futures_util::TryStreamExt;
 use mr_bucket::Address;
 use mr_client::Client;
 use mr_model::{StorePath, StoredFile};
-use mr_plan::{Failure, Result, show_size};
+use mr_plan::{Result, show_size};
 use mr_store::Pieces;
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
 
-use super::{bucket, check_distinct, existing};
+use super::{
+    bucket,
+    target::{CopyArgs, check_distinct, existing},
+};
 use crate::{
+    ending::{Ending, Signals},
     remote::{store_path, with_bar},
     show::{self, Progress},
 };
@@ -33,20 +35,11 @@ pub struct GetArgs {
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
 
-    /// Replace what is there
-    #[arg(long)]
-    overwrite: bool,
-
-    /// Report in JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Show no progress and no summary
-    #[arg(short, long, conflicts_with = "json")]
-    quiet: bool,
+    #[command(flatten)]
+    copy: CopyArgs,
 }
 
-pub async fn run(client: &Client, mut args: GetArgs) -> Result<()> {
+pub async fn run(client: &Client, mut args: GetArgs) -> Result<Ending> {
     let started = Instant::now();
     let has_target = args.paths.len() > 1;
     let target =
@@ -58,13 +51,14 @@ pub async fn run(client: &Client, mut args: GetArgs) -> Result<()> {
         .collect::<Result<Vec<StorePath>>>()?;
     if target == Path::new("-") {
         let client = client.clone();
-        return mr_client::blocking(move || cat(&client, &sources)).await;
+        return Ok(Ending::Returned(mr_client::blocking(move || cat(&client, &sources)).await));
     }
     let listings = client.expand_all(&sources, u8::MAX).await?;
     let names =
         Vec::from_iter(listings.iter().map(|listing| listing[0].path.name().unwrap_or_default()));
     let is_folder = listings.len() > 1
         || target.is_dir()
+        || Address::parse(&target)?.is_some_and(|address| address.name().is_none())
         || target.as_os_str().as_encoded_bytes().ends_with(b"/");
     if is_folder {
         check_distinct(&names, &target.display())?;
@@ -73,44 +67,35 @@ pub async fn run(client: &Client, mut args: GetArgs) -> Result<()> {
     let sizes =
         || listings.iter().flatten().filter_map(|entry| entry.file.as_ref().map(StoredFile::size));
     let (files, bytes) = (sizes().count() as u64, sizes().sum());
-    let ((client, meter), progress) = (client.metered(), Arc::new(Progress::start(args.quiet)));
+    let ((client, meter), progress) =
+        (client.metered(), Arc::new(Progress::start(args.copy.quiet)));
     let get = async {
         for (listing, name) in listings.iter().zip(&names) {
             let place = if is_folder { target.join(name) } else { target.clone() };
             match Address::parse(&place)? {
                 Some(address) => {
-                    bucket::get(&client, listing, address, existing(args.overwrite)).await?
+                    bucket::get(&client, listing, address, existing(args.copy.overwrite)).await?
                 }
-                None => client.get(listing, &place, existing(args.overwrite)).await?,
+                None => client.get(listing, &place, existing(args.copy.overwrite)).await?,
             }
         }
         Ok(())
     };
     // Dropping it removes what is half written.
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let got = tokio::select! {
-        got = with_bar(&progress, "get", &meter, bytes, get) => got,
-        _ = interrupt.recv() => Err(Failure::interrupted()),
-        _ = terminate.recv() => Err(Failure::interrupted()),
-    };
+    let ending = Signals::catch()?.race(with_bar(&progress, "get", &meter, bytes, get)).await;
     progress.end();
-    got?;
 
-    let seconds = started.elapsed().as_secs_f64();
-    if args.json {
-        return show::to_stdout(&show::json(
+    let (is_done, seconds) =
+        (matches!(ending, Ending::Returned(Ok(()))), started.elapsed().as_secs_f64());
+    if is_done && args.copy.json {
+        show::to_stdout(&show::json(
             &json!({ "files": files, "bytes": bytes, "seconds": seconds }),
-        ));
+        ))?;
+    } else if is_done && !args.copy.quiet {
+        let (files, bytes) = (show::count(files, "file"), show_size(bytes));
+        show::to_stderr(&format!("got {files} ({bytes}) in {seconds:.2} s\n"));
     }
-    if !args.quiet {
-        show::to_stderr(&format!(
-            "got {} ({}) in {seconds:.2} s\n",
-            show::count(files, "file"),
-            show_size(bytes)
-        ));
-    }
-    Ok(())
+    Ok(ending)
 }
 
 /// It blocks.
@@ -119,8 +104,7 @@ pub fn cat(client: &Client, paths: &[StorePath]) -> Result<()> {
     for path in paths {
         files.extend(client.wait(client.find_inputs(path))?.files);
     }
-    let mut stream =
-        pin!(client.read(files.iter().flat_map(|(_, file)| file.blocks_of(0..u64::MAX))));
+    let mut stream = client.read_files(files.iter().map(|(_, file)| file));
     let mut failure = None;
     let mut pieces = std::iter::from_fn(|| {
         client.wait(stream.try_next()).map_err(|own| failure = Some(own)).ok()?

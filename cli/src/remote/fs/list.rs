@@ -6,7 +6,7 @@ use mr_model::{Listed, StorePath, StoredFile};
 use mr_plan::{Result, show_size};
 use serde_json::{Value, json};
 
-use crate::remote::{listing, report, time};
+use crate::show::{listing, report, time};
 
 #[derive(Args)]
 pub struct LsArgs {

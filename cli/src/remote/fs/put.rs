@@ -13,8 +13,12 @@ use mr_model::{Layout, StorePath};
 use mr_plan::{Failure, Result, show_size};
 use serde_json::json;
 
-use super::{LayoutArgs, bucket, existing, place, split_target};
+use super::{
+    bucket,
+    target::{CopyArgs, existing, place, split_target},
+};
 use crate::{
+    args::LayoutArgs,
     remote::{store_path, with_bar},
     show::{self, Progress},
 };
@@ -28,17 +32,8 @@ pub struct PutArgs {
     #[command(flatten)]
     layout: LayoutArgs,
 
-    /// Replace what is there
-    #[arg(long)]
-    overwrite: bool,
-
-    /// Report in JSON
-    #[arg(long)]
-    json: bool,
-
-    /// Show no progress and no summary
-    #[arg(short, long, conflicts_with = "json")]
-    quiet: bool,
+    #[command(flatten)]
+    copy: CopyArgs,
 }
 
 pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
@@ -61,8 +56,9 @@ pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
         total += objects.map_or_else(|| gather(source, top, layout, &mut items), Ok)?;
     }
     let files = items.iter().filter(|item| matches!(item, Item::File(..))).count() as u64;
-    let ((client, meter), progress) = (client.metered(), Arc::new(Progress::start(args.quiet)));
-    let lease = client.begin(folder.clone(), existing(args.overwrite)).await?;
+    let ((client, meter), progress) =
+        (client.metered(), Arc::new(Progress::start(args.copy.quiet)));
+    let lease = client.begin(folder.clone(), existing(args.copy.overwrite)).await?;
     let put = async {
         with_bar(&progress, "put", &meter, total, lease.put(items.into_iter().map(Ok))).await?;
         lease.commit().await
@@ -73,11 +69,11 @@ pub async fn run(client: &Client, args: PutArgs) -> Result<()> {
 
     let (bytes, sent, seconds) = (meter.done(), meter.moved(), started.elapsed().as_secs_f64());
     let target = if let [only] = &names[..] { folder.join(only)? } else { folder }.to_string();
-    if args.json {
+    if args.copy.json {
         let report = json!({ "path": target, "files": files, "bytes": bytes, "sent_bytes": sent, "seconds": seconds });
         return show::to_stdout(&show::json(&report));
     }
-    if !args.quiet {
+    if !args.copy.quiet {
         let spared = if sent < bytes {
             format!("; {} was there already", show_size(bytes - sent))
         } else {

@@ -13,10 +13,12 @@ use mr_net::protocol::{CancelJob, ListJobs, RemoveJob, WatchJob};
 use mr_plan::Result;
 use serde_json::json;
 
-use super::{Remote, listing, report, submit::follow, time};
+use super::{Remote, submit::follow};
 use crate::{
-    local::{self, Ending},
-    show::{self, Progress, Summary},
+    args::ReportingArgs,
+    ending::Ending,
+    local,
+    show::{self, Progress, Summary, listing, report, time},
 };
 
 #[derive(Subcommand)]
@@ -56,9 +58,8 @@ pub enum JobCommand {
     Wait {
         /// The start of its id
         job: String,
-        /// Report in JSON
-        #[arg(long)]
-        json: bool,
+        #[command(flatten)]
+        reporting: ReportingArgs,
     },
 
     /// Stop a job; it leaves no output
@@ -101,7 +102,9 @@ pub fn run(command: JobCommand) -> Ending {
                 false => print(&status_of(client, job).await?),
             }
         }
-        JobCommand::Wait { job, json } => wait(client, client.find_job(&job).await?, json).await,
+        JobCommand::Wait { job, reporting } => {
+            wait(client, client.find_job(&job).await?, &reporting).await
+        }
         JobCommand::Cancel { job } => client.ask(CancelJob(client.find_job(&job).await?)).await,
         JobCommand::Rm { job } => {
             let job = client.find_job(&job).await?;
@@ -143,8 +146,8 @@ async fn list(client: &Client, json: bool) -> Result<()> {
     })
 }
 
-async fn wait(client: &Client, job: JobId, json: bool) -> Result<()> {
-    let progress = Progress::start(false);
+async fn wait(client: &Client, job: JobId, reporting: &ReportingArgs) -> Result<()> {
+    let progress = Progress::start(reporting.quiet);
     let finished = follow(client, job, &progress).await;
     progress.end();
     let (finished, record) = (finished?, status_of(client, job).await?.record);
@@ -153,9 +156,5 @@ async fn wait(client: &Client, job: JobId, json: bool) -> Result<()> {
     let mut summary =
         Summary::new(&finished.summary, Some(output), rejects, status::elapsed(&record));
     summary.job = Some(job.to_string());
-    if json {
-        return show::to_stdout(&show::json(&summary));
-    }
-    show::to_stderr(&summary.text(false));
-    Ok(())
+    reporting.show(&summary, true)
 }

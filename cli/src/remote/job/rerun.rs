@@ -11,7 +11,7 @@ use mr_plan::{Failure, FileId, FileRef, ReduceTask, Report, Result, Task, Window
 
 use super::status_of;
 use crate::{
-    args::MachineArgs,
+    args::{MachineArgs, TASK_TIMEOUT},
     local::Local,
     remote::store_path,
     show,
@@ -72,12 +72,11 @@ pub fn run(local: &Local, mut args: RerunArgs) -> Result<()> {
         }
     }
     spec.module = module.unwrap_or(spec.module);
-    spec.memory = args.machine.memory.or(spec.memory);
     if status.record.output != result_folder(job) {
-        args.delivery.output.get_or_insert(status.record.output.to_string().into());
+        args.delivery.output.folder.get_or_insert(status.record.output.to_string().into());
     }
     args.delivery.layout.default_to(layout);
-    submit::deliver(local, spec, args.delivery, started)
+    submit::deliver(local, args.machine.apply_to(spec), args.delivery, started)
 }
 
 fn run_task(
@@ -117,7 +116,7 @@ fn run_task(
         local.wait(local.site.workers.run(
             task,
             local.site.files(),
-            local.machine.task_timeout,
+            local.machine.task_timeout.unwrap_or(TASK_TIMEOUT),
             log,
         ))
     };

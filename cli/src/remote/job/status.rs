@@ -7,7 +7,7 @@ use mr_model::{Attempt, History, JobId, JobRecord, Stage, Timestamp, Traffic};
 use mr_plan::show_size;
 use serde_json::{Value, json};
 
-use crate::{remote::time, show};
+use crate::show::{self, time};
 
 pub fn elapsed(record: &JobRecord) -> Duration {
     record.ended.unwrap_or_else(Timestamp::now).since(record.submitted)

@@ -11,9 +11,9 @@ use mr_plan::{BuiltIn, Failure, Result};
 use serde_json::{Value, json};
 
 use crate::{
-    remote::{job::status::record_to_json, time},
+    remote::job::status::record_to_json,
     runs::{Run, Runs},
-    show,
+    show::{self, time},
 };
 
 pub async fn list(client: &Client) -> Result<Value> {

@@ -17,8 +17,8 @@ use mr_plan::{Context, Failure, Result};
 use mr_store::disk;
 use serde::{Deserialize, Serialize};
 
-use super::super::local::{Started, spawn_node, stop};
-use crate::show;
+use super::super::daemon::{Started, stop};
+use crate::{home, show};
 
 pub const BINARY_PREFIX: &str = "mr-";
 const RECORD: &str = "record.json";
@@ -134,8 +134,9 @@ fn start(
     arguments.extend(data.iter().flat_map(|data| ["--data".into(), data.into()]));
     let record = Record { setup, data };
     disk::replace(&folder.join(RECORD), &serde_json::to_vec(&record).map_err(Failure::system)?)?;
-    let (mut started, began) =
-        (Started(vec![spawn_node(folder, arguments, invitation.as_ref())?]), Instant::now());
+    let mut started = Started::default();
+    started.spawn(folder, arguments, invitation.as_ref())?;
+    let began = Instant::now();
     started.wait_for("the node to join", || {
         Ok(NodeHome::membership(&record.data[0])?.filter(|_| began.elapsed() > SETTLING))
     })?;
@@ -153,8 +154,5 @@ fn start(
 }
 
 fn record(folder: &Path) -> Result<Option<Record>> {
-    match fs::read(folder.join(RECORD)) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        read => serde_json::from_slice(&read?).map(Some).map_err(Failure::system),
-    }
+    home::read_json(&folder.join(RECORD))
 }

@@ -6,19 +6,23 @@ mod rollout;
 mod ssh;
 
 use std::{
-    fs, io,
+    fs,
     path::{Path, PathBuf},
 };
 
 use mr_model::{ClusterId, NodeId, TenantId};
 use mr_net::{Credentials, Role};
 use mr_node::Config;
-use mr_plan::{Context, Failure, Result};
+use mr_plan::{Failure, Result};
 use mr_store::disk;
 use serde::{Deserialize, Serialize};
 
 use self::{agent::Order, list::Host, ssh::on_each};
-use crate::{home::Home, remote::login::Login, show};
+use crate::{
+    home::{self, Home},
+    remote::login::Login,
+    show,
+};
 
 pub struct HostCluster {
     file: PathBuf,
@@ -37,11 +41,7 @@ struct Known {
 impl HostCluster {
     pub fn of(home: &Home) -> Result<Self> {
         let file = home.data.join("hosts.json");
-        let known = match fs::read(&file) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Known::default()),
-            read => read.and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),
-        };
-        let known = known.context(|| format!("cannot read {}", file.display()))?;
+        let known = home::read_json(&file)?.unwrap_or_default();
         Ok(Self { file, login: Login::of(home), known })
     }
 

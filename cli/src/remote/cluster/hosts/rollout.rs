@@ -12,8 +12,8 @@ use mr_plan::{Failure, Result};
 
 use super::{
     super::{
-        local::{Started, has_its_voters},
-        status,
+        daemon::Started,
+        status::{self, has_its_voters},
     },
     HostCluster,
     agent::{Order, Setup, State},
