@@ -6,9 +6,11 @@ use std::{
     thread,
 };
 
+use rustix::process::Signal;
+
 use crate::cluster::Cluster;
 use crate::support::{
-    Desk,
+    Desk, PATIENCE, kill,
     samples::{gzip, prose},
     seaweed::{KEY_ID, SECRET, Seaweed},
     sorted_lines,
@@ -56,10 +58,7 @@ fn objects_are_read_like_files() {
 fn a_result_is_uploaded_and_marked_whole() {
     let (desk, s3) = (Desk::new(), Seaweed::start());
     let sort = |arguments: &str| s3.with_keys(desk.example("sort")).args(arguments);
-    let line = |number: u64| {
-        format!("{:016x} {}\n", number.wrapping_mul(0x9e37_79b9_7f4a_7c15), "x".repeat(180))
-    };
-    let large: String = (0..100_000).map(line).collect();
+    let large = twenty_megabytes();
     let sorted = sorted_lines(&large).join("\n") + "\n";
     desk.write("large", &large);
     sort("--input large --reducers 1 --output s3://data/out").succeeds().says(["to s3://data/out"]);
@@ -79,22 +78,65 @@ fn a_result_is_uploaded_and_marked_whole() {
     assert_eq!(s3.list("out"), ["_SUCCESS", "part-00000"]);
 
     s3.put("out/kept/part-00000", "named output");
+    s3.put("out/_notes", "the user's own");
+    s3.put("out/part-00007", "of the run before");
     s3.put("outer", "neighbour");
     sort("--input small --reducers 2 --output s3://data/out --overwrite-written").succeeds();
     let mut keys = s3.list("out");
     keys.sort();
-    assert_eq!(keys, ["_SUCCESS", "kept/part-00000", "part-00000", "part-00001"]);
+    assert_eq!(keys, ["_SUCCESS", "_notes", "kept/part-00000", "part-00000", "part-00001"]);
     let small = sort("--input small").succeeds().stdout;
-    sort("--input s3://data/out").succeeds().prints(small).says(["skipping s3://data/out/kept;"]);
+    sort("--input s3://data/out").succeeds().prints(small).says([", s3://data/out/kept;"]);
 
-    // As a job leaves it that is killed while it uploads.
+    // As a job leaves it that is killed while its parts take their names.
     s3.put("out/_UNFINISHED", "");
     sort("--input s3://data/out").fails(1, ["s3://data/out holds an unfinished result"]);
     sort("--input s3://data/out/part-*").fails(1, ["unfinished"]);
+    sort("--input s3://data/out/kept").fails(1, ["s3://data/out holds an unfinished result"]);
+    for flag in ["", "--overwrite-written"] {
+        // Before the job, which would fail in its own words.
+        let failing = s3.with_keys(desk.case("map_panic")).input("boom\n").args(flag);
+        let says = ["holds an unfinished result", "--overwrite replaces the whole folder"];
+        failing.args("--output s3://data/out").fails(1, says);
+    }
     sort("--input small --reducers 1 --output s3://data/out --overwrite").succeeds();
     assert_eq!(s3.list("out"), ["_SUCCESS", "part-00000"]);
     s3.get("outer").shows(["neighbour"]);
     desk.holds_only(["large", "small"]);
+}
+
+#[test]
+fn an_upload_that_fails_or_is_killed_leaves_the_old_result() {
+    let (desk, s3) = (Desk::new(), Seaweed::start());
+    let sort = |arguments: &str| s3.with_keys(desk.example("sort")).args(arguments);
+    let overwrite = || sort("--input large --reducers 2 --output s3://data/out --overwrite");
+    let is_intact = || {
+        assert_eq!(s3.list("out"), ["_SUCCESS", "part-00000"]);
+        sort("--input s3://data/out").succeeds().prints("old\n");
+    };
+    desk.write("large", twenty_megabytes());
+    sort("--reducers 1 --output s3://data/out").input("old\n").succeeds();
+
+    let (failing, _) = s3.over_bad_line(overwrite());
+    failing.fails(1, ["cannot write s3://data/out/part-0000"]);
+    is_intact();
+    assert!(!s3.get("?uploads=").text().contains("<Upload>"), "its pieces are gone");
+
+    let (hanging, stuck) = s3.over_bad_line(overwrite());
+    let (job, _connection) = (hanging.start(), stuck.recv_timeout(PATIENCE).unwrap());
+    drop(job);
+    is_intact();
+    s3.get("?uploads=").shows(["<Upload>"]);
+
+    overwrite().succeeds();
+    sort("--input s3://data/out").succeeds().has_rows(twenty_megabytes().lines());
+}
+
+fn twenty_megabytes() -> String {
+    let line = |number: u64| {
+        format!("{:016x} {}\n", number.wrapping_mul(0x9e37_79b9_7f4a_7c15), "x".repeat(180))
+    };
+    (0..100_000).map(line).collect()
 }
 
 #[test]
@@ -170,6 +212,15 @@ fn a_cluster_copies_to_and_from_a_bucket_and_runs_jobs_on_it() {
     fs("get mr:/some s3://data/back").fails(1, ["already exists"]);
     fs("get mr:/copy/_note s3://data/back/").fails(1, ["s3://data/back/_note already exists"]);
     fs("get mr:/some s3://data/back --overwrite").succeeds();
+    assert_eq!(s3.list("back").len(), 11);
+    fs("get mr:/copy/word-29 s3://data").succeeds();
+    s3.get("word-29").shows(["word "]);
+    fs("get mr:/copy/word-29 s3://data/back --overwrite").fails(1, ["is a folder", "a slash"]);
+
+    let (hanging, stuck) = s3.over_bad_line(fs("get mr:/copy s3://data/back --overwrite"));
+    let (get, _connection) = (hanging.start(), stuck.recv_timeout(PATIENCE).unwrap());
+    kill(get.id(), Signal::INT);
+    get.finish().exited(130);
     assert_eq!(s3.list("back").len(), 11);
 
     let job = s3

@@ -2,9 +2,14 @@
 
 use std::{
     fs::{self, File},
-    net::TcpListener,
+    io::{self, Read},
+    net::{Shutdown, TcpListener, TcpStream},
     process::{Child, Command},
-    sync::atomic::{AtomicU16, Ordering::Relaxed},
+    sync::{
+        atomic::{AtomicU16, Ordering::Relaxed},
+        mpsc::{self, Receiver},
+    },
+    thread,
 };
 
 use tempfile::TempDir;
@@ -88,6 +93,34 @@ impl Seaweed {
         // Even a fault in `mr` then sends nothing to a cloud's metadata address.
         run.command.env("AWS_METADATA_ENDPOINT", &self.endpoint);
         run
+    }
+
+    /// Routes `mr` through connections that each carry one megabyte to the server. Then one is
+    /// handed to the receiver and hangs, or breaks if the receiver has been dropped.
+    pub fn over_bad_line(&self, mut run: Run) -> (Run, Receiver<TcpStream>) {
+        const CARRIED: u64 = 1 << 20;
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        run.command.env("AWS_ENDPOINT_URL", format!("http://{}", listener.local_addr().unwrap()));
+        let (port, (sender, stuck)) = (self.port, mpsc::channel());
+        let relay = move |client: TcpStream| -> io::Result<()> {
+            let mut server = TcpStream::connect(("127.0.0.1", port))?;
+            let (mut from, mut to) = (server.try_clone()?, client.try_clone()?);
+            thread::spawn(move || io::copy(&mut from, &mut to));
+            let carried = io::copy(&mut (&client).take(CARRIED), &mut server);
+            // So that the server's complaint about half of a request goes nowhere.
+            server.shutdown(Shutdown::Both)?;
+            if carried? == CARRIED {
+                let _ = sender.send(client);
+            }
+            Ok(())
+        };
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                let relay = relay.clone();
+                thread::spawn(move || relay(client));
+            }
+        });
+        (run, stuck)
     }
 
     /// `key` is escaped as in a URL. With `[1-9]` in it, this stores many objects.

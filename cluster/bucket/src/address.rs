@@ -1,5 +1,6 @@
 use std::{ffi::OsStr, fmt, sync::Arc};
 
+use mr_model::url_scheme;
 use mr_plan::{Failure, Result};
 use object_store::path::Path;
 
@@ -11,13 +12,14 @@ pub struct Address {
 }
 
 impl Address {
-    /// `None` for a path of another kind. Hadoop's `s3a://` means the same.
+    /// `None` for a path here or in the cluster. Hadoop's `s3a://` means the same.
     pub fn parse(path: impl AsRef<OsStr>) -> Result<Option<Self>> {
         let text = path.as_ref().to_string_lossy();
-        let Some(rest) = ["s3://", "s3a://"].iter().find_map(|scheme| text.strip_prefix(scheme))
-        else {
-            return Ok(None);
-        };
+        let Some((scheme, rest)) = url_scheme(&text) else { return Ok(None) };
+        if !["s3", "s3a"].contains(&scheme) {
+            return Err(Failure::usage(format!("mr cannot reach {scheme}:// paths"))
+                .hint("give a path on this machine, mr:/PATH or s3://BUCKET/KEY"));
+        }
         let (bucket, key) = rest.split_once('/').unwrap_or((rest, ""));
         // The name goes into a URL as it is.
         let is_name = bucket.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -39,7 +41,7 @@ impl Address {
         Ok(Self { key, ..self.clone() })
     }
 
-    /// The last part of the key.
+    /// The last part of the key. A whole bucket has none.
     pub fn name(&self) -> Option<&str> {
         self.key.filename()
     }

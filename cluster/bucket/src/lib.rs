@@ -6,18 +6,18 @@ mod access;
 mod address;
 mod listing;
 mod output;
+mod pending;
 mod windows;
 
 use std::{ops::Range, sync::Arc};
 
-use bytes::{Bytes, BytesMut};
+use bytes::Bytes;
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use mr_plan::{Failure, Result};
-use object_store::{
-    Error, GetOptions, ObjectStore, ObjectStoreExt, WriteMultipart, aws::AmazonS3, path::Path,
-};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use object_store::{Error, GetOptions, ObjectStore, aws::AmazonS3, path::Path};
+use tokio::io::AsyncRead;
 
+use crate::pending::Pending;
 pub use crate::{
     address::Address,
     listing::{Listing, Tree},
@@ -25,11 +25,10 @@ pub use crate::{
     windows::Windows,
 };
 
-/// What one request reads, and the least that one writes.
+/// What one request reads, or writes of all but the largest objects.
 const PIECE: u64 = 8 << 20;
 /// Requests at once for one object, since one connection gives only a part of the bandwidth.
 const PIECES_AT_ONCE: usize = 4;
-const MOST_PIECES: u64 = 10_000;
 
 #[derive(Clone)]
 pub struct Bucket {
@@ -84,36 +83,18 @@ impl Bucket {
     /// Stores `len` bytes of `content`. The object appears whole or not at all.
     pub async fn write(
         &self,
-        to: &Address,
+        to: Address,
         len: u64,
-        mut content: impl AsyncRead + Unpin,
+        content: impl AsyncRead + Unpin,
     ) -> Result<()> {
-        let failed = |error| explain(&error, "write", to);
-        let piece = PIECE.max(len.div_ceil(MOST_PIECES));
-        let mut next = async |start: u64| {
-            let mut bytes = BytesMut::zeroed(piece.min(len - start) as usize);
-            content.read_exact(&mut bytes).await.map(|_| bytes.freeze())
+        let mut object = Pending::new(self, to);
+        let written = async {
+            object.send(len, content).await?;
+            object.publish().await
         };
-        if len <= piece {
-            return self.store.put(&to.key, next(0).await?.into()).await.map(drop).map_err(failed);
-        }
-        let upload = self.store.put_multipart(&to.key).await.map_err(failed)?;
-        let mut upload = WriteMultipart::new_with_chunk_size(upload, piece as usize);
-        let sent = async {
-            for start in (0..len).step_by(piece as usize) {
-                upload.wait_for_capacity(PIECES_AT_ONCE).await.map_err(failed)?;
-                upload.put(next(start).await?);
-            }
-            Ok(())
-        };
-        match sent.await {
-            Ok(()) => upload.finish().await.map(drop).map_err(failed),
-            Err(failure) => {
-                // Or its pieces would be kept, and charged for. The first failure is the news.
-                let _ = upload.abort().await;
-                Err(failure)
-            }
-        }
+        let written = written.await;
+        pending::abandon(vec![object]).await;
+        written
     }
 
     async fn remove(&self, keys: Vec<Path>) -> object_store::Result<()> {

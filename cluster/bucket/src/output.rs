@@ -1,21 +1,27 @@
 //! A folder that is written to a bucket, such as a job's result.
 //!
-//! A bucket cannot rename a folder. So `_UNFINISHED` is there for as long as the parts are being
-//! written, which keeps out readers and other jobs, and `_SUCCESS` only while they are whole.
+//! A bucket cannot rename a folder. So all bytes are sent first, unseen, and the old objects stay as
+//! they are. Only then do the new ones take their names, one by one. Meanwhile `_UNFINISHED` keeps
+//! out readers and other jobs, and `_SUCCESS` is there only while the folder is whole.
 
 use std::{collections::HashSet, pin::Pin};
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-use mr_engine::result::SUCCESS;
-use mr_model::{Existing, is_outdated, random_bytes};
+use futures_util::{TryStreamExt, stream};
+use mr_model::{Existing, SUCCESS, is_outdated, random_bytes};
 use mr_plan::{Failure, Result};
 use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, path::Path};
 use tokio::io::AsyncRead;
 
-use crate::{Address, Bucket, Object, explain, listing::split};
+use crate::{
+    Address, Bucket, explain,
+    listing::split,
+    pending::{Pending, abandon},
+};
 
 pub const UNFINISHED: &str = "_UNFINISHED";
 const PARTS_AT_ONCE: usize = 8;
+/// These requests carry no data, and the folder cannot be read until all are done.
+const NAMES_AT_ONCE: usize = 32;
 
 pub struct Output {
     bucket: Bucket,
@@ -62,38 +68,37 @@ impl Output {
     }
 
     pub async fn commit(&self, files: Vec<Upload<'_>>) -> Result<()> {
+        let place = |file: &Upload| Ok(Pending::new(&self.bucket, self.folder.join(&file.name)?));
+        let mut new = files.iter().map(place).collect::<Result<Vec<_>>>()?;
+        let committed = async {
+            stream::iter(new.iter_mut().zip(files).map(Ok))
+                .try_for_each_concurrent(PARTS_AT_ONCE, |(object, file)| async move {
+                    object.send(file.len, (file.open)()?).await
+                })
+                .await?;
+            self.swap(&mut new).await
+        };
+        let committed = committed.await;
+        abandon(new).await;
+        committed
+    }
+
+    async fn swap(&self, new: &mut [Pending<'_>]) -> Result<()> {
         let Self { bucket, folder, .. } = self;
-        let marker = folder.join(UNFINISHED)?.key;
         let failed = |error| explain(&error, "write", folder);
-        let (old, token) = (self.old_objects().await?, random_bytes::<16>());
-        // Folders that are kept may be the halves that an unfinished upload has left.
+        let (notes, leftovers) = self.outdated(self.old_objects().await?, new);
+        let (marker, token) = (folder.join(UNFINISHED)?.key, random_bytes::<16>());
         let mode =
             if self.existing == Existing::Replace { PutMode::Overwrite } else { PutMode::Create };
-        bucket.store.put_opts(&marker, token.to_vec().into(), mode.into()).await.map_err(
-            |error| match error {
-                Error::AlreadyExists { .. } => self.contested(),
-                error => failed(error),
-            },
-        )?;
-
-        // What is about the old run goes first, `_SUCCESS` with it.
-        let is_note = |name: &str| is_outdated(name.as_bytes(), true, false);
-        let parts = files.iter().filter(|file| !is_note(&file.name));
-        let written: HashSet<_> = parts.map(|file| split(&file.name).0).collect();
-        let (notes, stale): (Vec<_>, Vec<_>) = (old.into_iter().map(|object| object.address))
-            .filter(|old| old.key != marker)
-            .partition(|old| old.within(folder).is_some_and(is_note));
-        let is_replaced = |old: &Address| {
-            self.existing == Existing::Replace
-                || old.within(folder).map(split).is_some_and(|(inside, name)| {
-                    is_outdated(name.as_bytes(), inside.is_empty(), written.contains(inside))
-                })
+        match bucket.store.put_opts(&marker, token.to_vec().into(), mode.into()).await {
+            Err(Error::AlreadyExists { .. }) => return Err(self.contested()),
+            marked => marked.map_err(failed)?,
         };
-        bucket.remove(keys(notes)).await.map_err(failed)?;
-        bucket.remove(keys(stale.into_iter().filter(is_replaced))).await.map_err(failed)?;
 
-        let (seals, parts) = files.into_iter().partition(|file| split(&file.name).1 == SUCCESS);
-        self.write(parts).await?;
+        let (seals, parts) = new.iter_mut().partition(|object| object.to.name() == Some(SUCCESS));
+        bucket.remove(notes).await.map_err(failed)?;
+        publish(parts).await?;
+        bucket.remove(leftovers).await.map_err(failed)?;
         match async { bucket.store.get(&marker).await?.bytes().await }.await {
             Ok(found) if found == token[..] => {}
             Ok(_) | Err(Error::NotFound { .. }) => {
@@ -104,26 +109,46 @@ impl Output {
             }
             Err(error) => return Err(failed(error)),
         }
-        self.write(seals).await?;
+        publish(seals).await?;
         bucket.remove(vec![marker]).await.map_err(failed)
     }
 
-    async fn write(&self, files: Vec<Upload<'_>>) -> Result<()> {
-        let write = async |Upload { name, len, open }| {
-            self.bucket.write(&self.folder.join(&name)?, len, open()?).await
-        };
-        stream::iter(files).map(write).buffer_unordered(PARTS_AT_ONCE).try_collect().await
+    /// What has to go: the notes about the old run, `_SUCCESS` among them, and the other objects
+    /// whose names no new one takes.
+    fn outdated(&self, old: Vec<Address>, new: &[Pending]) -> (Vec<Path>, Vec<Path>) {
+        let is_note = |name: &str| is_outdated(name.as_bytes(), true, false);
+        let new: HashSet<_> = new.iter().filter_map(|own| own.to.within(&self.folder)).collect();
+        let written: HashSet<_> =
+            new.iter().filter(|name| !is_note(name)).map(|name| split(name).0).collect();
+        let (mut notes, mut leftovers) = (Vec::new(), Vec::new());
+        for object in old {
+            let Some(path) = object.within(&self.folder) else { continue };
+            let (inside, name) = split(path);
+            let is_replaced = self.existing == Existing::Replace
+                || is_outdated(name.as_bytes(), inside.is_empty(), written.contains(inside));
+            if is_note(path) {
+                notes.push(object.key);
+            } else if is_replaced && path != UNFINISHED && !new.contains(path) {
+                leftovers.push(object.key);
+            }
+        }
+        (notes, leftovers)
     }
 
-    async fn old_objects(&self) -> Result<Vec<Object>> {
-        let objects = self.bucket.list(&self.folder).await?;
-        if self.existing == Existing::Refuse && !objects.is_empty() {
-            return Err(self.refusal(
-                "already exists",
-                "choose another folder, or replace it with --overwrite",
-            ));
+    async fn old_objects(&self) -> Result<Vec<Address>> {
+        let listed = self.bucket.list(&self.folder).await?;
+        let old = Vec::from_iter(listed.into_iter().map(|object| object.address));
+        // The folders that `ReplaceWritten` keeps may be the halves that an upload has left.
+        if self.existing != Existing::Replace && old.contains(&self.folder.join(UNFINISHED)?) {
+            let hint = "wait for the job that writes it; if that was cut off, --overwrite replaces \
+                        the whole folder";
+            Err(self.refusal("holds an unfinished result", hint))
+        } else if self.existing == Existing::Refuse && !old.is_empty() {
+            let hint = "choose another folder, or replace it with --overwrite";
+            Err(self.refusal("already exists", hint))
+        } else {
+            Ok(old)
         }
-        Ok(objects)
     }
 
     fn contested(&self) -> Failure {
@@ -138,6 +163,7 @@ impl Output {
     }
 }
 
-fn keys(addresses: impl IntoIterator<Item = Address>) -> Vec<Path> {
-    addresses.into_iter().map(|address| address.key).collect()
+async fn publish(objects: Vec<&mut Pending<'_>>) -> Result<()> {
+    let objects = stream::iter(objects.into_iter().map(Ok));
+    objects.try_for_each_concurrent(NAMES_AT_ONCE, Pending::publish).await
 }
