@@ -78,7 +78,16 @@ fn a_job_that_asks_for_one_reducer_gets_all_rows_there() {
 }
 
 #[test]
-fn each_of_hadoops_tasks_has_its_own_random_numbers() {
+fn a_sorted_job_is_not_dealt_to_several_reducers_unasked() {
+    let desk = Desk::new();
+    let map = |flags| stream(&desk, "map", &example_module("sort"), flags).stdin("b\na\n");
+    map("").succeeds().has_rows(["\ta", "\tb"]);
+    map("--reducers 2").fails(2, ["-numReduceTasks 1", "--set reducers=2"]);
+    map("--reducers 2 --set reducers=2").succeeds().has_rows(["a\t", "b\t"]);
+}
+
+#[test]
+fn each_run_of_a_stage_has_its_own_random_numbers() {
     let desk = Desk::new();
     desk.module(
         "random.wasm",
@@ -91,6 +100,12 @@ fn each_of_hadoops_tasks_has_its_own_random_numbers() {
     };
     assert_eq!(random("1"), random("1"));
     assert_ne!(random("1"), random("2"));
+
+    let unnumbered = |input| {
+        desk.mr("stream map random.wasm --set output-format=raw").stdin(input).succeeds().stdout
+    };
+    assert_eq!(unnumbered("a\n"), unnumbered("a\n"));
+    assert_ne!(unnumbered("a\n"), unnumbered("b\n"));
 }
 
 #[test]

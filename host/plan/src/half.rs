@@ -55,7 +55,9 @@ impl Streamed {
         let shuffles = step.shuffles(&settings);
         step.settings.extend_from_slice(given);
         let reduces_all_at_once = step.mapped.key.is_empty() && step.reducer.is_some();
-        let reducers = settings.reducers.or(reduces_all_at_once.then_some(1));
+        // The other system deals keys by their hash, so only one reducer keeps a total order.
+        let needs_one = reduces_all_at_once || settings.partition_by == Some(PartitionBy::Range);
+        let reducers = settings.reducers.or(needs_one.then_some(1));
         if let (true, Some(wanted), Some(there)) = (shuffles, reducers, self.reducers)
             && wanted != there
         {
