@@ -31,7 +31,7 @@ SHELL_SOURCES := .ci/run $(wildcard scripts/*.sh)
 
 # Cargo already uses every core, and locks the target folder.
 .NOTPARALLEL:
-.PHONY: build host jobs dist test-install test-servers demo test test-privileged lint lint-rust lint-scripts bench toolchains servers compilers
+.PHONY: build host jobs dist test-install test-servers demo test test-privileged lint lint-java lint-rust lint-scripts bench toolchains servers compilers
 
 build: jobs host
 
@@ -66,12 +66,13 @@ test-servers: build servers
 test-install: build servers
 	scripts/test-install.sh $(or $(FROM),tarball)
 
-lint: lint-scripts lint-rust
+lint: lint-scripts lint-java lint-rust
 
 lint-rust: compilers
 	cargo fmt --all --check
 	cargo fmt --all --check $(BENCH_CRATE)
 	scripts/guest-cargo.sh fmt --all --check
+	rustfmt --edition 2024 --check cli/src/project/templates/rust/src/lib.rs
 	cargo $(CLIPPY) -- -D warnings
 	cargo $(CLIPPY) $(BENCH_CRATE) -- -D warnings
 	scripts/guest-cargo.sh $(CLIPPY) -- -D warnings
@@ -84,6 +85,9 @@ lint-scripts: toolchains
 	$(LINT_TOOLS)/mypy --strict $(PYTHON_SOURCES)
 	$(LINT_TOOLS)/shellcheck $(SHELL_SOURCES)
 	scripts/lint-languages.sh
+
+lint-java: hadoop-classes
+	scripts/lint-java.sh
 
 bench: build
 	$(if $(ONLY),,target/release/examples/simulation)

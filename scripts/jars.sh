@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: jars.sh hadoop|hdfs|spark
+# Usage: jars.sh checkstyle|hadoop|hdfs|spark
 # Prints a folder of that system's jars, fetching those of scripts/jars/NAME.xml if need be.
 set -eu
 root=$(cd "$(dirname "$0")/.." && pwd)

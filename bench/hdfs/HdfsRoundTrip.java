@@ -68,7 +68,8 @@ final class HdfsRoundTrip {
   }
 
   private static void put(FileSystem hdfs, File input) throws Exception {
-    IOUtils.copyBytes(new FileInputStream(input), hdfs.create(STORED, (short) 3), BUFFER_BYTES, true);
+    IOUtils.copyBytes(
+        new FileInputStream(input), hdfs.create(STORED, (short) 3), BUFFER_BYTES, true);
   }
 
   private static void get(FileSystem hdfs, File output) throws Exception {

@@ -2,6 +2,12 @@ import org.apache.spark.sql.SparkSession;
 
 /** The workloads in Spark SQL. */
 public final class SparkSql {
+  private static final String WORD_COUNT =
+      """
+      SELECT concat(word, '\\t', count(*))
+      FROM (SELECT explode(split(value, ' ')) AS word FROM lines) GROUP BY word
+      """;
+
   private SparkSql() {}
 
   /** Takes the arguments of {@link Contest}. */
@@ -37,11 +43,7 @@ public final class SparkSql {
 
   private static String query(String workload) {
     return switch (workload) {
-      case "wordcount" ->
-          """
-          SELECT concat(word, '\\t', count(*))
-          FROM (SELECT explode(split(value, ' ')) AS word FROM lines) GROUP BY word
-          """;
+      case "wordcount" -> WORD_COUNT;
       case "sort" -> "SELECT value FROM lines ORDER BY value";
       default -> throw new IllegalArgumentException(workload);
     };

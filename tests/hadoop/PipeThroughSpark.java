@@ -4,25 +4,26 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaSparkContext;
 import scala.Tuple2;
 
-/** Usage: PipeThroughSpark MR INPUT JOB OUTPUT [JOB OUTPUT]... Spark shuffles between a job's stages. */
+/** Has Spark shuffle between the stages of jobs. */
 public final class PipeThroughSpark {
-    public static void main(String[] arguments) {
-        var settings = new SparkConf()
-                .setAppName("pipe")
-                .setMaster("local[2]")
-                .set("spark.ui.enabled", "false")
-                .set("spark.driver.host", "127.0.0.1")
-                .set("spark.local.dir", "spark");
-        try (var spark = new JavaSparkContext(settings)) {
-            for (int at = 2; at < arguments.length; at += 2) {
-                spark.textFile(arguments[1], 4)
-                        .pipe(List.of(arguments[0], "stream", "map", arguments[at]))
-                        .mapToPair(line -> new Tuple2<>(line.substring(0, line.indexOf('\t')), line))
-                        .partitionBy(new HashPartitioner(3))
-                        .values()
-                        .pipe(List.of(arguments[0], "stream", "reduce", arguments[at]))
-                        .saveAsTextFile(arguments[at + 1]);
-            }
-        }
+  /** Takes {@code MR INPUT JOB OUTPUT [JOB OUTPUT]...}. */
+  public static void main(String[] arguments) {
+    var settings = new SparkConf()
+        .setAppName("pipe")
+        .setMaster("local[2]")
+        .set("spark.ui.enabled", "false")
+        .set("spark.driver.host", "127.0.0.1")
+        .set("spark.local.dir", "spark");
+    try (var spark = new JavaSparkContext(settings)) {
+      for (int at = 2; at < arguments.length; at += 2) {
+        spark.textFile(arguments[1], 4)
+            .pipe(List.of(arguments[0], "stream", "map", arguments[at]))
+            .mapToPair(line -> new Tuple2<>(line.substring(0, line.indexOf('\t')), line))
+            .partitionBy(new HashPartitioner(3))
+            .values()
+            .pipe(List.of(arguments[0], "stream", "reduce", arguments[at]))
+            .saveAsTextFile(arguments[at + 1]);
+      }
     }
+  }
 }
