@@ -196,7 +196,11 @@ pub fn echo(desk: &Desk) {
 
 /// Each document of JSON passes through a mapper, under a key of two bytes.
 pub fn documents(desk: &Desk) {
-    let documents = [r#"{"a":[1,2.5,null,true],"b":"<é\n𝄞>"}"#, r#"{"c":{}}"#];
+    let documents = [
+        r#"{"a":[1,2.5,null,true],"b":"<é\n𝄞>"}"#,
+        r#"{"c":{}}"#,
+        r#"{"ids":[1234567890123456789,-9007199254740993,"1234567890123456789"]}"#,
+    ];
     desk.write("in.jsonl", documents.join("\n"));
     let rows = lines_of(documents, |value| format!(r#"{{"key":"AP8=","value":{value}}}"#));
     for language in LANGUAGES {

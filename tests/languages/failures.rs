@@ -54,3 +54,28 @@ pub fn wrong_kind(desk: &Desk) {
         submit(desk, language, "wrong_kind").args("--input in --max-bad-rows 9").fails(1, [says]);
     }
 }
+
+/// Its rows would otherwise be lost, or be repeated by every task.
+pub fn emitting_driver(desk: &Desk) {
+    desk.write("in", "word\n");
+    for language in ["c", "go", "javascript", "python"] {
+        let run = submit(desk, language, "emitting_driver").args("--input in --output out");
+        run.fails(1, ["only a mapper or reducer can"]);
+    }
+}
+
+/// A mapper returns one row in place of a list of them. It is no bad row.
+pub fn bare_row(desk: &Desk) {
+    desk.write("in", "word\n");
+    for language in ["javascript", "python"] {
+        let run = submit(desk, language, "bare_row").args("--input in --max-bad-rows 9");
+        run.fails(1, ["yield rows or return a"]);
+    }
+}
+
+/// Python keeps rows until it has a batch, by when a `bytearray` would hold a later row.
+pub fn reused_buffer(desk: &Desk) {
+    desk.write("in", "first\nsecond\n");
+    let run = submit(desk, "python", "reused_buffer").args("--input in");
+    run.fails(1, ["holds bytearray", "declared as bytes"]);
+}

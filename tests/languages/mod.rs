@@ -15,7 +15,8 @@ const LANGUAGES: [&str; 5] = ["rust", "c", "go", "javascript", "python"];
 crate::examples::cases! {
     conformance: wordcount combine secondary_sort two_passes join driver halving stats semicolons
         origins generate dice echo documents parameters;
-    failures: bad_row crashing_mapper crashing_reducer wrong_kind;
+    failures: bad_row crashing_mapper crashing_reducer wrong_kind emitting_driver
+        bare_row reused_buffer;
 }
 
 /// `mr submit` of a case in `tests/languages/jobs`.

@@ -26,6 +26,8 @@ static const abi_option *run(void) {
         mr_fail("mr_main declared other steps in a task than in the driver; it must do the same on "
                 "every run, so use mr_seed() for its random choices");
     }
+    // This fails a driver that has emitted, whose rows every task would repeat.
+    mr_flush_all();
     return &success;
 }
 

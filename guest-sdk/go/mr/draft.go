@@ -37,6 +37,7 @@ type step struct {
 	published bool
 }
 
+// How many results main has asked for.
 var asked int
 
 func reading(from source, entry string, emits schema) *draft {

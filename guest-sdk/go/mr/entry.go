@@ -6,11 +6,8 @@
 package mr
 
 import (
-	"flag"
 	"fmt"
-	"io"
 	"runtime"
-	"slices"
 	"strings"
 	"unsafe"
 )
@@ -77,7 +74,9 @@ func trace() string {
 	for more := true; more; {
 		var frame runtime.Frame
 		frame, more = frames.Next()
-		if name, _, _ := strings.Cut(frame.Function, "."); name != "mr" && name != "runtime" && name != "" {
+		// An export is named like "mr:job/driver@0.1.0#run".
+		name, _, _ := strings.Cut(strings.Replace(frame.Function, ":", ".", 1), ".")
+		if name != "mr" && name != "runtime" && name != "" {
 			fmt.Fprintf(&text, "\n%s\n\t%s:%d", frame.Function, frame.File, frame.Line)
 		}
 	}
@@ -97,82 +96,4 @@ func entryOf(task func()) string {
 		hostFinish()
 	}
 	return entry
-}
-
-// Describe takes the place of flag.Parse, and comes first in main. It says what the job does,
-// makes each flag a parameter, and sets the flags from --param. required names those that have
-// no default.
-func Describe(about string, required ...string) {
-	var parameters []abiParameter
-	flag.VisitAll(func(f *flag.Flag) {
-		isRequired := slices.Contains(required, f.Name)
-		parameters = append(parameters, abiParameter{
-			lendString(f.Name), lendString(kindOfFlag(f)), lendString(f.Usage),
-			option[abiString]{!isRequired, lendString(f.DefValue)}, isRequired,
-		})
-	})
-	for _, name := range required {
-		if flag.Lookup(name) == nil {
-			panic(fmt.Sprintf("the required parameter %q is not a flag", name))
-		}
-	}
-	list := lend(parameters)
-	hostDescribe(about, list.address, list.length)
-	flag.VisitAll(func(f *flag.Flag) {
-		value := receive(
-			func(result unsafe.Pointer) { hostParam(f.Name, result) },
-			func(param option[abiString]) string { return string(param.value.slice()) })
-		if value == f.DefValue && !slices.Contains(required, f.Name) {
-			return
-		}
-		if err := flag.Set(f.Name, value); err != nil {
-			panic(failure(fmt.Sprintf("--param %s=%s: %v", f.Name, value, err)))
-		}
-	})
-}
-
-func kindOfFlag(f *flag.Flag) string {
-	if getter, ok := f.Value.(flag.Getter); ok {
-		switch getter.Get().(type) {
-		case int, int64, uint, uint64:
-			return "int"
-		case float64:
-			return "float"
-		case bool:
-			return "bool"
-		}
-	}
-	return "text"
-}
-
-// Seed is --seed, the same in main and in every task.
-func Seed() uint64 {
-	return hostSeed()
-}
-
-// SideFile is the content of the file given as --side NAME=PATH.
-func SideFile(name string) []byte {
-	content, _ := io.ReadAll(OpenSideFile(name))
-	return content
-}
-
-// OpenSideFile reads such a file a piece at a time. It never gives an error but io.EOF.
-func OpenSideFile(name string) io.Reader {
-	return &sideFile{name: name}
-}
-
-type sideFile struct {
-	name   string
-	offset uint64
-}
-
-func (f *sideFile) Read(buffer []byte) (int, error) {
-	length := copy(buffer, receive(func(result unsafe.Pointer) {
-		hostReadSide(f.name, f.offset, uint32(len(buffer)), result)
-	}, list[byte].slice))
-	if length == 0 && len(buffer) > 0 {
-		return 0, io.EOF
-	}
-	f.offset += uint64(length)
-	return length, nil
 }

@@ -18,6 +18,8 @@ type Desc[T any] struct {
 }
 
 // JSON holds whatever encoding/json can, in one field, as the tag `mr:"json"` does.
+// That package reads a number into an `any` as a float64, so give long ids an int64 or a
+// [json.Number], and what only passes through a [json.RawMessage].
 type JSON[T any] struct {
 	Value T `mr:"json"`
 }
@@ -92,6 +94,10 @@ func (l layout) kinds() []string {
 		}
 	}
 	return kinds
+}
+
+func (s schema) width() int {
+	return len(s.key) + len(s.value)
 }
 
 func (s schema) lend() (key, value list[abiString]) {

@@ -1,6 +1,9 @@
 package mr
 
-import "unsafe"
+import (
+	"strings"
+	"unsafe"
+)
 
 const flushSize = 256 << 10
 
@@ -22,10 +25,6 @@ func (e *encoder[K, V]) write(to *sink, key K, value V) {
 	e.row = Row[K, V]{key, value}
 	to.write(e.key, unsafe.Pointer(&e.row.Key))
 	to.write(e.value, unsafe.Pointer(&e.row.Value))
-}
-
-func (s schema) width() int {
-	return len(s.key) + len(s.value)
 }
 
 func (s *sink) size() int {
@@ -69,10 +68,11 @@ func NewOutput[K, V any](name string, columns ...string) Output[K, V] {
 
 // Folder is the output that has folder in place of the star.
 func (o Output[K, V]) Folder(folder string) Output[K, V] {
-	if o.name[len(o.name)-1] != '*' {
+	parent, hasStar := strings.CutSuffix(o.name, "*")
+	if !hasStar {
 		panic(`Folder needs an output that is named like "day/*"`)
 	}
-	return Output[K, V]{o.name[:len(o.name)-1] + folder, o.rows}
+	return Output[K, V]{parent + folder, o.rows}
 }
 
 // Emit adds a row to the output.

@@ -51,12 +51,13 @@ func Progress() {
 
 // Origin is the file of the mapper's row, and where in it the row starts.
 func Origin() (file string, offset int) {
-	origin := receive(
+	file = receive(
 		func(result unsafe.Pointer) { hostOrigin(uint32(currentRow), result) },
-		func(origin abiOrigin) Row[string, int] {
-			return Row[string, int]{string(origin.file.slice()), int(origin.offset)}
+		func(origin abiOrigin) string {
+			offset = int(origin.offset)
+			return string(origin.file.slice())
 		})
-	return origin.Key, origin.Value
+	return file, offset
 }
 
 func readRow[K, V any](rows *batch, index int, s schema, row *Row[K, V]) error {
@@ -102,6 +103,10 @@ func liftGroups(next option[abiGroups]) groups {
 	return groups{g.keys.lift(), g.values.lift(), g.sizes.slice(), g.unfinished}
 }
 
+func nextGroups() groups {
+	return receive(hostNextGroups, liftGroups)
+}
+
 func reduceGroups[K, V, K2, V2 any](reducer func(K, iter.Seq[V], func(K2, V2)) error, ends []func(func(K2, V2))) {
 	s, row := schemaOf[K, V](), new(Row[K, V])
 	out, emit := ownOutput[K2, V2]()
@@ -125,7 +130,7 @@ func reduceGroups[K, V, K2, V2 any](reducer func(K, iter.Seq[V], func(K2, V2)) e
 			more = piece.sizes != nil && yieldEach(&piece.values, 0, int(piece.sizes[0]), yield)
 		}
 	}
-	for current = receive(hostNextGroups, liftGroups); current.sizes != nil; current = receive(hostNextGroups, liftGroups) {
+	for current = nextGroups(); current.sizes != nil; current = nextGroups() {
 		end = 0
 		for index, size := range current.sizes {
 			start, end = end, end+int(size)

@@ -88,16 +88,16 @@ export class Data {
   }
 
   sorted() {
-    return this.#grow(FOLDED, CONFIGURED, [(step) => step.set("partition-by", "range")]);
+    return this.#set(FOLDED, "partition-by", "range");
   }
 
   sortValues() {
-    return this.#grow(FOLDED, CONFIGURED, [(step) => step.set("sort-values", "true")]);
+    return this.#set(FOLDED, "sort-values", "true");
   }
 
   /** @type {(setting: string, value: unknown) => Data} */
   set(setting, value) {
-    return this.#grow(REDUCED, CONFIGURED, [(step) => step.set(setting, String(value))]);
+    return this.#set(REDUCED, setting, String(value));
   }
 
   /** @param {{ name?: string, columns?: string[] }} options */
@@ -134,6 +134,11 @@ export class Data {
 
   #source() {
     return this.#input ?? outputOf(this.#seal());
+  }
+
+  /** @type {(limit: number, setting: string, value: string) => Data} */
+  #set(limit, setting, value) {
+    return this.#grow(limit, CONFIGURED, [(step) => step.set(setting, value)]);
   }
 
   #next() {

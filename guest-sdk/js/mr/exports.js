@@ -1,4 +1,6 @@
 // Where the host enters a job: every export runs it, as the driver or to find a function.
+// The engine is QuickJS because StarlingMonkey, as of componentize-js 0.23, keeps the arguments of
+// every call to the host, and so runs out of heap after about 600,000 objects.
 import * as context from "mr:job/context@0.1.0";
 import { describe } from "./errors.js";
 import { start } from "./globals.js";

@@ -2,6 +2,7 @@
 /** @import { Batch, Cells, Schema } from "mr:job/records@0.1.0" */
 /** @import { Kind, Part, Shape } from "./index.js" */
 import { Fatal, show } from "./errors.js";
+import { parseJson, printJson } from "./json.js";
 import { binaryOf, decode, encode, isAscii } from "./text.js";
 
 /**
@@ -26,15 +27,9 @@ const text = {
 const json = {
   reader(bytes) {
     const read = text.reader(bytes);
-    return (start, end) => JSON.parse(String(read(start, end)));
+    return (start, end) => parseJson(String(read(start, end)));
   },
-  cell(value) {
-    try {
-      return JSON.stringify(value);
-    } catch {
-      return undefined;
-    }
-  },
+  cell: printJson,
   column: text.column,
 };
 
@@ -50,10 +45,7 @@ const bigint = {
   reader: (all) => numbers(all, (view, start) => view.getBigInt64(start, true)),
   cell: (value) =>
     typeof value === "bigint" && value === BigInt.asIntN(64, value) ? value : undefined,
-  column: (cells) => ({
-    tag: "numbers",
-    val: binaryOf(new Uint8Array(new BigInt64Array(cells).buffer)),
-  }),
+  column: (cells) => packed(new BigInt64Array(cells)),
 };
 
 /** @type {Codec<bigint>} */
@@ -67,10 +59,7 @@ const int = {
 const float = {
   reader: (all) => numbers(all, (view, start) => view.getFloat64(start, true)),
   cell: (value) => (typeof value === "number" ? value : undefined),
-  column: (cells) => ({
-    tag: "numbers",
-    val: binaryOf(new Uint8Array(new Float64Array(cells).buffer)),
-  }),
+  column: (cells) => packed(new Float64Array(cells)),
 };
 
 const CODECS = new Map(Object.entries({ text, json, bytes, bigint, int, float }));
@@ -132,6 +121,11 @@ export function exact(integer) {
 /** @type {(bytes: Uint8Array, read: (view: DataView, at: number) => unknown) => (at: number) => unknown} */
 function numbers(bytes, read) {
   return read.bind(null, new DataView(bytes.buffer, bytes.byteOffset, bytes.length));
+}
+
+/** @type {(cells: BigInt64Array | Float64Array) => Cells} */
+function packed(cells) {
+  return { tag: "numbers", val: binaryOf(new Uint8Array(cells.buffer)) };
 }
 
 /** @type {(cells: string[], toBinary: (cell: string) => string) => Cells} */

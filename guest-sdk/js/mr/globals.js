@@ -1,7 +1,7 @@
 // What JavaScript's authors expect, and QuickJS leaves to its host.
 import * as context from "mr:job/context@0.1.0";
 import { show } from "./errors.js";
-import { binaryOf, bytesOf, decode, encode } from "./text.js";
+import { binaryOf, bytesOf, decode, encode, withoutByteOrderMark } from "./text.js";
 
 // A module's top level runs as the job is built, when there is no log.
 let isRunning = false;
@@ -23,7 +23,7 @@ class TextDecoder {
   }
 
   decode(bytes = new Uint8Array()) {
-    return decode(binaryOf(new Uint8Array(bytes))).toWellFormed();
+    return withoutByteOrderMark(decode(binaryOf(new Uint8Array(bytes)))).toWellFormed();
   }
 }
 

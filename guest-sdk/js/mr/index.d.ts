@@ -12,6 +12,7 @@ interface Fields {
   /** An integer of up to 64 bits. */
   bigint: bigint;
   float: number;
+  /** In it, an integer that a number would round is a bigint. */
   json: unknown;
 }
 
@@ -147,7 +148,7 @@ export interface Job extends Input {
     mapper: (task: Task) => Rows<Of<A>, Of<B>>,
     tasks?: number,
   ): Data<Of<A>, Of<B>>;
-  /** The file given as `--side NAME=PATH`. */
+  /** The file given as `--side NAME=PATH`. `text` reads UTF-8, and drops a byte order mark. */
   sideFile(name: string): { bytes(): Uint8Array; text(): string };
   /** Declares a subfolder of the result. `day/*` stands for names chosen at run time. */
   output<const A extends Part, const B extends Part = undefined>(

@@ -7,7 +7,7 @@ import { Fatal } from "./errors.js";
 import { schemaOf } from "./fields.js";
 import { Output } from "./sink.js";
 import { currentTask, entryOf } from "./task.js";
-import { binaryOf, bytesOf, decode } from "./text.js";
+import { binaryOf, bytesOf, decode, withoutByteOrderMark } from "./text.js";
 
 /**
  * @param {{ about?: string, parameters?: Record<string, Parameter> }} description
@@ -103,7 +103,10 @@ class Job extends Input {
 
   /** @param {string} name */
   sideFile(name) {
-    return { bytes: () => bytesOf(readSide(name)), text: () => decode(readSide(name)) };
+    return {
+      bytes: () => bytesOf(readSide(name)),
+      text: () => withoutByteOrderMark(decode(readSide(name))),
+    };
   }
 
   /** @type {(name: string, shape: Shape, columns?: string[]) => Output} */

@@ -34,6 +34,9 @@ export function decode(binary) {
   }
 }
 
+/** @param {string} text */
+export const withoutByteOrderMark = (text) => text.replace(/^\ufeff/, "");
+
 /** @type {(text: string) => string} */
 export function encode(text) {
   if (isAscii(text)) return text;

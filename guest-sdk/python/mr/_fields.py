@@ -137,7 +137,11 @@ def _write_checked(kind: type, cells: Sequence[Any], what: str) -> records.Cells
 def _write(kind: type, cells: Sequence[Any]) -> records.Cells:
     if kind in _NUMBERS:
         return records.Cells_Numbers(_binary(array(_NUMBERS[kind], cells)))
-    joined = _binary(b"\0".join(cells)) if kind is bytes else _encoded("\0".join(cells))
+    if kind is bytes:
+        # This refuses a bytearray, which may have changed since it was emitted.
+        joined = _binary(b"\0".join(map(bytes.__bytes__, cells)))
+    else:
+        joined = _encoded("\0".join(cells))
     if joined.count("\0") == len(cells) - 1:
         return records.Cells_Joined(joined)
     return records.Cells_Separate(list(map(_binary if kind is bytes else _encoded, cells)))

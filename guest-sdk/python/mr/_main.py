@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from types import NoneType
+from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
 
 from mr_wit.imports import context, plan
@@ -47,8 +47,10 @@ class _Parameter:
         default = None if is_required else argument.default
         hint, about, *_ = get_args(hint) if get_origin(hint) is Annotated else (hint, "")
         # Without a hint, the default shows the type.
-        choices = get_args(hint) or [hint or type(default)]
+        choices = get_args(hint) if isinstance(hint, UnionType) else [hint or type(default)]
         kind = next((choice for choice in choices if choice is not NoneType), str)
+        if get_origin(kind) or kind in (list, tuple, set):
+            raise TypeError(f"parameter {argument.name} cannot be {kind}: take a str, and parse it")
         text = None if default is None else str(default).lower() if kind is bool else str(default)
         name = kind.__name__ if kind in (int, float, bool) else "text"
         declared = plan.Parameter(argument.name, name, str(about), text, is_required)

@@ -6,12 +6,14 @@ from typing import Any
 
 from mr_wit.imports import task
 
+from ._errors import Fatal
 from ._fields import Shape
 
 _MOST_ROWS = 8192
 _FLUSH_BYTES = 256 << 10
 # Past this many, all are flushed, so that memory does not grow with the number of names.
 _MOST_NAMED = 256
+_named: dict[str, "Sink"] = {}
 
 
 class Sink:
@@ -27,7 +29,7 @@ class Sink:
             if len(self._rows) >= self._limit:
                 self.flush()
         elif isinstance(rows, str | bytes | tuple | dict):
-            raise TypeError(f"yield rows or return a list of them, not a {type(rows).__name__}")
+            raise Fatal(f"yield rows or return a list of them, not a {type(rows).__name__}")
         elif rows is not None:
             rest = map(self._freeze, rows) if self._freeze else iter(rows)
             while True:
@@ -66,7 +68,7 @@ class Output:
     def folder(self, name: str) -> "Output":
         """For an output that is named like `day/*`: the one with `name` in place of the star."""
         if not self._name.endswith("*"):
-            raise ValueError("folder() needs an output that is named like 'day/*'")
+            raise Fatal("folder() needs an output that is named like 'day/*'")
         return Output(self._name[:-1] + name, self._shape)
 
 
@@ -74,6 +76,3 @@ def flush_named() -> None:
     for sink in _named.values():
         sink.flush()
     _named.clear()
-
-
-_named: dict[str, Sink] = {}

@@ -39,6 +39,7 @@ class Task:
 
 
 def current_task() -> Task:
+    """The task that is running."""
     return Task(*task.position(), task.seed())
 
 

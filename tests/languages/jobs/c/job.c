@@ -306,6 +306,11 @@ static mr_step *wrong_kind(void) {
     return step;
 }
 
+static mr_step *emitting_driver(void) {
+    MR_EMIT(mr_output("notes", "text", NULL, NULL), mr_string("note"));
+    return wordcount();
+}
+
 void mr_main(void) {
     static const mr_parameter parameters[] = {
         {"case", "text", "The name of the case.", NULL},
@@ -326,6 +331,7 @@ void mr_main(void) {
         {"generate", generate},
         {"documents", documents},
         {"wrong_kind", wrong_kind},
+        {"emitting_driver", emitting_driver},
         {"halving", halving},
         {"semicolons", semicolons},
         {"dice", dice},

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -23,21 +24,22 @@ var (
 func main() {
 	mr.Describe("Runs a case of the conformance suite.", "case")
 	declare := map[string]func(){
-		"wordcount":      func() { words().Count().Publish() },
-		"combine":        func() { mr.Reduce(words().Combine(sum), sum).Publish() },
-		"secondary_sort": secondarySort,
-		"two_passes":     func() { mr.Reduce(amounts(), countAbove).Publish() },
-		"join":           join,
-		"driver":         driver,
-		"halving":        halving,
-		"semicolons":     semicolons,
-		"dice":           dice,
-		"echo":           echo,
-		"stats":          stats,
-		"origins":        origins,
-		"generate":       generate,
-		"documents":      documents,
-		"wrong_kind":     func() { mr.Aggregate[string](words(), "count").Publish() },
+		"wordcount":       func() { words().Count().Publish() },
+		"combine":         func() { mr.Reduce(words().Combine(sum), sum).Publish() },
+		"secondary_sort":  secondarySort,
+		"two_passes":      func() { mr.Reduce(amounts(), countAbove).Publish() },
+		"join":            join,
+		"driver":          driver,
+		"halving":         halving,
+		"semicolons":      semicolons,
+		"dice":            dice,
+		"echo":            echo,
+		"stats":           stats,
+		"origins":         origins,
+		"generate":        generate,
+		"documents":       documents,
+		"wrong_kind":      func() { mr.Aggregate[string](words(), "count").Publish() },
+		"emitting_driver": func() { mr.NewOutput[string, mr.None]("notes").Emit("note", mr.None{}) },
 	}[*name]
 	if declare == nil {
 		panic("there is no case " + *name)
@@ -239,8 +241,10 @@ func generate() {
 }
 
 func documents() {
-	mr.MapKeys(mr.JSONLines[any](mr.Input{}), func(document mr.JSON[any], emit func([]byte, mr.JSON[any])) error {
-		emit([]byte{0, 0xff}, document)
+	type document = mr.JSON[map[string]json.RawMessage]
+	lines := mr.JSONLines[map[string]json.RawMessage](mr.Input{})
+	mr.MapKeys(lines, func(line document, emit func([]byte, document)) error {
+		emit([]byte{0, 0xff}, line)
 		return nil
 	}).Publish()
 }

@@ -129,6 +129,13 @@ const cases = {
   },
 
   wrong_kind: (job) => job.lines().map({ key: "text", value: "text" }, (line) => [[line, 1]]),
+
+  emitting_driver(job) {
+    job.output("notes", TEXT).emit("note");
+    return cases.echo(job);
+  },
+
+  bare_row: (job) => job.lines().map(TEXT, (line) => line),
 };
 
 export default mr.main(

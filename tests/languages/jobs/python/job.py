@@ -152,3 +152,22 @@ def documents(job: mr.Job) -> mr.Data:
 
 def wrong_kind(job: mr.Job) -> mr.Data:
     return job.lines().map(lambda line: [(line, 1)], str, str)
+
+
+def emitting_driver(job: mr.Job) -> mr.Data:
+    job.output("notes").emit("note")
+    return echo(job)
+
+
+def bare_row(job: mr.Job) -> mr.Data:
+    return job.lines().map(lambda line: line)
+
+
+def reused_buffer(job: mr.Job) -> mr.Data:
+    buffer = bytearray()
+
+    def copy(line: str) -> Iterator[bytearray]:
+        buffer[:] = line.encode()
+        yield buffer
+
+    return job.lines().map(copy, bytes)
