@@ -58,6 +58,9 @@ pub fn run(main: fn(&Job) -> Result<()>, entry: Option<String>) -> Result<(), St
     WANTED.set(entry);
     main(&Job::new()).map_err(|error| format!("{error:#}"))?;
     match WANTED.take() {
+        None if crate::task::discard() => Err("`main` itself counted, or emitted to a named \
+                        output; only a step's closures can, so pass its rows through `job.rows`"
+            .to_owned()),
         None => Ok(()),
         Some(_) => Err("`main` declared other steps in a task than in the driver; it must do \
                         the same on every run, so use `mr::seed()` for its random choices"

@@ -32,9 +32,8 @@ pub(super) fn flush() {
     }
 }
 
-pub(super) fn discard() {
-    COUNTERS.take();
-    TOTALS.take();
+pub(super) fn discard() -> bool {
+    COUNTERS.take().len() + TOTALS.take().len() > 0
 }
 
 /// Changes the entry for `name`, and allocates only if it is new.

@@ -80,11 +80,15 @@ impl Outcome for Result<()> {
     }
 }
 
+/// Empties the buffers of counters and named outputs. True if they held anything.
+pub fn discard() -> bool {
+    counters::discard() | named::discard()
+}
+
 /// Runs a task's `body`, then hands the host all that it left in buffers.
 pub fn run(body: impl FnOnce() -> Result<()>) -> Result<()> {
     // What `main` counted or emitted on the way here would otherwise be repeated by every task.
-    counters::discard();
-    named::discard();
+    discard();
     body()?;
     named::flush();
     counters::flush();

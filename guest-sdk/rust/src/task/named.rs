@@ -63,8 +63,8 @@ pub(super) fn flush() {
     }
 }
 
-pub(super) fn discard() {
-    PENDING.take();
+pub(super) fn discard() -> bool {
+    !PENDING.take().outputs.is_empty()
 }
 
 fn emit<R: Emit>(name: &str, row: R) {
