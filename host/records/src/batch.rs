@@ -66,6 +66,15 @@ impl Batch {
         self.push_field(&bits.to_le_bytes());
     }
 
+    /// The same for many at once.
+    #[inline]
+    pub(crate) fn push_numbers(&mut self, bits: impl ExactSizeIterator<Item = u64>) {
+        let first = self.bytes.len() as u32;
+        let starts = (0..bits.len() as u32).map(|index| first + 8 * index);
+        self.spans.extend(starts.flat_map(|start| [start, start + 8]));
+        self.bytes.extend(bits.flat_map(u64::to_le_bytes));
+    }
+
     /// Adds whatever `write` appends as one field.
     #[inline(always)]
     pub fn write_field<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {

@@ -12,7 +12,7 @@ use crate::{
     read::{
         Reader, Rows,
         cells::{Cell, CellParser, Refusal},
-        lines::Lines,
+        lines::LineBuffer,
     },
     write::Encoder,
 };
@@ -23,8 +23,7 @@ pub struct KeyedEncoder {
 }
 
 pub struct KeyedReader {
-    lines: Lines,
-    chunk: Batch,
+    lines: LineBuffer,
     parser: CellParser,
 }
 
@@ -59,8 +58,8 @@ impl Encoder for KeyedEncoder {
 
 impl KeyedReader {
     pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
-        let lines = Lines::open(blob, range, &plan.options)?;
-        Ok(Self { lines, chunk: Batch::new(1), parser: CellParser::new(plan) })
+        let lines = LineBuffer::open(blob, range, &plan.options)?;
+        Ok(Self { lines, parser: CellParser::new(plan) })
     }
 
     fn push(&self, line: &[u8], batch: &mut Batch) -> Result<(), Refusal> {
@@ -86,19 +85,14 @@ impl KeyedReader {
 
 impl Reader for KeyedReader {
     fn read(&mut self, rows: &mut Rows) -> Result<bool> {
-        self.chunk.clear();
-        let Some(base) = self.lines.next_chunk(&mut self.chunk, rows.target)? else {
-            return Ok(false);
-        };
-        rows.start_at(Place::Text, base);
-        for &[start, end] in self.chunk.spans.as_chunks().0 {
-            let (line, at) =
-                (&self.chunk.bytes[start as usize..end as usize], base + u64::from(start));
+        let has_lines = self.lines.advance(rows.target)?;
+        rows.start_at(Place::Text, 0);
+        for (at, line) in self.lines.iter() {
             if let Err(refusal) = rows.push_row(at, |batch| self.push(line, batch)) {
                 rows.refuse(at, refusal, line.into());
             }
         }
-        Ok(true)
+        Ok(has_lines)
     }
 }
 

@@ -30,6 +30,17 @@ pub fn print_row(kinds: &[Kind], row: Row) -> Vec<u8> {
     kinds.iter().zip(row.fields()).map(print).collect::<Vec<_>>().join(&b'\t')
 }
 
+/// The start of a cell, fit for one line of a message.
+pub fn excerpt(cell: &[u8]) -> String {
+    const SHOWN: usize = 80;
+    let start = String::from_utf8_lossy(&cell[..cell.len().min(SHOWN)]);
+    let mut shown = String::new();
+    for c in start.chars() {
+        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
+    }
+    shown + if cell.len() > SHOWN { "..." } else { "" }
+}
+
 fn print_msgpack(field: &[u8], out: &mut Vec<u8>) -> Result<()> {
     json::from_msgpack(field, out).map_err(|error| {
         Failure::job(format!("a MessagePack field cannot be shown as JSON: {error}"))

@@ -1,4 +1,4 @@
-use std::{io::Read, mem, ops::Range};
+use std::{mem, ops::Range};
 
 use mr_plan::{Failure, Heading, Kind, Place, ReadPlan, Result};
 
@@ -9,15 +9,15 @@ use super::{
 use crate::{
     Batch, Blob, number, print_field, print_row,
     read::{
-        Reader, Rows,
+        Reader, Rows, Stream,
         cells::{Cell, CellParser},
         columns::find_columns,
-        stream,
+        compressed,
     },
 };
 
 pub struct PairsReader {
-    stream: Box<dyn Read + Send>,
+    stream: Stream,
     offset: u64,
     stored: Vec<Heading>,
     stored_kinds: Vec<Kind>,
@@ -47,18 +47,18 @@ pub fn cut(blob: &Blob, mut from: u64, target: u64) -> Result<u64> {
 impl PairsReader {
     pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
         let mut header = Vec::new();
-        let mut from_start = stream::decompressed(blob, 0..blob.file.len)?;
+        let mut from_start = compressed::content(blob, 0..blob.file.len)?;
         if !matches!(frame::read(&mut from_start, &mut header), Ok(Some(frame::HEADER))) {
             return Err(Failure::job("this is not a pairs file, or its header is damaged")
                 .hint("write it with --output-format pairs, or name its format with --format"));
         }
         let stored = frame::decode_header(&header)?;
-        let stored_kinds: Vec<Kind> = stored.iter().map(|heading| heading.kind).collect();
+        let stored_kinds = Heading::kinds(&stored);
         Ok(Self {
             projection: Projection::new(plan, &stored, &stored_kinds)?,
             offset: range.start,
             reaches_end_of_file: range.end >= blob.file.len,
-            stream: stream::decompressed(blob, range)?,
+            stream: compressed::content(blob, range)?,
             stored,
             stored_kinds,
             awaits_end: false,
@@ -122,7 +122,7 @@ impl Projection {
             let pushed = rows.push_row(frame_start, |batch| {
                 self.picks.iter().enumerate().try_for_each(|(column, &(index, wanted))| {
                     let (stored, field) = (stored_kinds[index], row.field(index));
-                    if is_same_bytes(stored, wanted) {
+                    if is_same_bytes(stored, wanted) && !self.parser.looks_for_marks(column) {
                         batch.push_field(field);
                         return Ok(());
                     }

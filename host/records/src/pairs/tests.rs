@@ -40,6 +40,14 @@ fn joined_files_read_as_one_by_column_name() {
 }
 
 #[test]
+fn a_stored_number_can_be_marked_as_missing() {
+    let mut plan = plan(InputFormat::Pairs, &[("n", Kind::Int)]);
+    plan.options.missing.push("-2".into());
+    let read = sweep("f", GOLDEN, &plan).unwrap();
+    assert_eq!((read.text(), read.missing), (vec!["1"], 1));
+}
+
+#[test]
 fn any_cut_or_flipped_bit_is_noticed() {
     let plan = ReadPlan::pairs(&KINDS);
     let fails = |bytes: &[u8]| {

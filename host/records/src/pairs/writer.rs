@@ -11,7 +11,7 @@ pub struct PairsEncoder {
 impl PairsEncoder {
     pub fn new(headings: &[Heading], out: &mut Vec<u8>) -> Self {
         frame::push(out, frame::HEADER, &frame::encode_header(headings));
-        Self { kinds: headings.iter().map(|heading| heading.kind).collect(), payload: Vec::new() }
+        Self { kinds: Heading::kinds(headings), payload: Vec::new() }
     }
 
     fn end_frame(&mut self, out: &mut Vec<u8>) {

@@ -7,7 +7,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use super::stream::Stream;
+use super::Stream;
 
 /// Small files, and glances at the start of large ones, are not worth a thread.
 const READ_ALONE: usize = 2 << 20;

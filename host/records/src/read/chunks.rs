@@ -7,12 +7,12 @@ use std::{
 
 use mr_plan::{Failure, FileRef, Origin, Place, ReadOptions, Result, limits, show_size};
 
-use super::stream;
+use super::{Stream, text};
 use crate::Blob;
 
 pub struct Chunks {
     pub file: FileRef,
-    text: stream::Stream,
+    text: Stream,
     /// Where `carried` starts.
     offset: u64,
     /// Bytes that were read but belong to the next chunk.
@@ -21,7 +21,7 @@ pub struct Chunks {
 
 impl Chunks {
     pub fn open(blob: &Blob, range: Range<u64>, options: &ReadOptions) -> Result<Self> {
-        let (text, offset) = stream::text(blob, range, options)?;
+        let (text, offset) = text::open(blob, range, options)?;
         Ok(Self { file: blob.file.clone(), text, offset, carried: Vec::new() })
     }
 

@@ -2,6 +2,8 @@
 
 use mr_plan::{Cause, Column, Failure, Result, unknown_name};
 
+use crate::print::excerpt;
+
 /// The index in `names` of each wanted column. One with no name follows the one before it.
 pub fn find_columns(wanted: &[Column], names: &[impl AsRef<str>]) -> Result<Vec<usize>> {
     let names = || names.iter().map(AsRef::as_ref);
@@ -43,7 +45,7 @@ pub fn is_alike(a: &str, b: &str) -> bool {
 }
 
 pub fn unknown_column<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Failure {
-    let shown: Vec<_> = names.map(|name| super::cells::excerpt(name.as_bytes())).collect();
+    let shown: Vec<_> = names.map(|name| excerpt(name.as_bytes())).collect();
     unknown_name("column", name, shown.iter().map(String::as_str)).because(Cause::Job)
 }
 

@@ -1,10 +1,8 @@
 //! Which format a file given as a `table` has.
 
-use std::io::Read;
-
 use mr_plan::{Compression, InputFormat, ReadOptions, ReadPlan, Result};
 
-use super::{parquet, sequence, stream};
+use super::{compressed, parquet, sequence, text};
 use crate::{Blob, pairs};
 
 /// Enough to get past blank lines to the first record.
@@ -15,7 +13,7 @@ pub fn format_of(blob: &Blob, plan: &ReadPlan) -> Result<InputFormat> {
     if plan.format != InputFormat::Table {
         return Ok(plan.format);
     }
-    let start = stream::start(blob, 8)?;
+    let start = compressed::start(blob, 8)?;
     if pairs::is_pairs(&start) {
         return Ok(InputFormat::Pairs);
     }
@@ -44,9 +42,8 @@ fn by_name(name: &str) -> Option<InputFormat> {
 
 /// The CSV reader finds its separator by itself, tabs included.
 fn by_text(blob: &Blob, options: &ReadOptions) -> Result<InputFormat> {
-    let mut text = Vec::new();
-    stream::text(blob, 0..blob.file.len, options)?.0.take(LOOK_BYTES).read_to_end(&mut text)?;
-    let mut marks = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let (start, _) = text::start(blob, LOOK_BYTES, options)?;
+    let mut marks = start.iter().filter(|byte| !byte.is_ascii_whitespace());
     Ok(match (marks.next(), marks.next()) {
         (Some(b'{'), Some(b'"' | b'}')) | (Some(b'['), Some(b'{')) => InputFormat::JsonLines,
         _ => InputFormat::Csv,

@@ -4,7 +4,7 @@ use std::{io::Read, ops::Range};
 
 use mr_plan::{Failure, Place, Result, limits, show_size};
 
-use super::{Reader, Rows, stream};
+use super::{Reader, Rows, compressed};
 use crate::Blob;
 
 /// One row: the file's name and its content.
@@ -23,7 +23,7 @@ impl Reader for WholeFile {
     fn read(&mut self, rows: &mut Rows) -> Result<bool> {
         let Some(blob) = self.0.take() else { return Ok(false) };
         let limit = limits::BATCH_BYTES as u64;
-        let mut content = stream::decompressed(&blob, 0..blob.file.len)?.take(limit + 1);
+        let mut content = compressed::content(&blob, 0..blob.file.len)?.take(limit + 1);
         rows.start_at(|_| Place::File, 0);
         rows.batch.push_field(blob.file.name.as_bytes());
         if blob.file.len > limit
@@ -48,7 +48,7 @@ impl Reader for ByteRange {
         rows.start_at(Place::Byte, range.start);
         rows.batch.push_field(blob.file.name.as_bytes());
         for number in [range.start, range.end, blob.file.len] {
-            rows.batch.push_field(&number.to_le_bytes());
+            rows.batch.push_number(number);
         }
         Ok(true)
     }

@@ -8,6 +8,8 @@ use mr_plan::{ReadPlan, Result};
 use super::{Reader, Rows, lines::Lines};
 use crate::{Blob, scan};
 
+pub const SEPARATORS: [&str; 2] = ["\t", "<->"];
+
 pub struct KeyValues {
     lines: Lines,
     /// A line is cut at the first of these that it holds.
@@ -19,7 +21,7 @@ impl KeyValues {
     pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
         let separators = match &plan.options.separator {
             Some(separator) => vec![Finder::new(separator).into_owned()],
-            None => vec![Finder::new("\t"), Finder::new("<->")],
+            None => SEPARATORS.map(Finder::new).into(),
         };
         let lines = Lines::open(blob, range, &plan.options)?;
         Ok(Self { lines, separators, line_spans: Vec::new() })

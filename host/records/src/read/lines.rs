@@ -14,6 +14,14 @@ pub struct Lines {
     breaks: Vec<u32>,
 }
 
+/// For those who parse each line, and so keep the text out of their batch.
+pub struct LineBuffer {
+    lines: Lines,
+    chunk: Batch,
+    /// The offset of the chunk's first byte.
+    pub base: u64,
+}
+
 /// The first record boundary at or after `target`.
 pub fn cut(blob: &Blob, target: u64, options: &ReadOptions) -> Result<u64> {
     let reach = options.delimiter.as_ref().map_or(1, Vec::len);
@@ -61,7 +69,7 @@ impl Lines {
 
     /// Fills an empty batch with about `target` bytes of the text, and one span for each record.
     /// Returns the offset of its first byte, or `None` at the end.
-    pub fn next_chunk(&mut self, batch: &mut Batch, target: usize) -> Result<Option<u64>> {
+    fn next_chunk(&mut self, batch: &mut Batch, target: usize) -> Result<Option<u64>> {
         let Batch { bytes, spans, .. } = batch;
         self.chunks.next(bytes, target, |text, at_end| {
             let whole = match &self.delimiter {
@@ -85,6 +93,27 @@ impl Reader for Lines {
         let Some(base) = self.next_chunk(&mut rows.batch, rows.target)? else { return Ok(false) };
         rows.start_at(Place::Text, base);
         Ok(true)
+    }
+}
+
+impl LineBuffer {
+    pub fn open(blob: &Blob, range: Range<u64>, options: &ReadOptions) -> Result<Self> {
+        Ok(Self { lines: Lines::open(blob, range, options)?, chunk: Batch::new(1), base: 0 })
+    }
+
+    /// Replaces its lines by the next `target` bytes or so. False at the end.
+    pub fn advance(&mut self, target: usize) -> Result<bool> {
+        self.chunk.clear();
+        let base = self.lines.next_chunk(&mut self.chunk, target)?;
+        Ok(base.map(|base| self.base = base).is_some())
+    }
+
+    /// Each line, after its offset.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.chunk.spans.as_chunks().0.iter().map(|&[start, end]| {
+            (self.base + u64::from(start), &self.chunk.bytes[start as usize..end as usize])
+        })
     }
 }
 

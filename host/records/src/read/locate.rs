@@ -1,25 +1,21 @@
 use mr_plan::{ReadOptions, Result};
 
-use super::lines::Lines;
-use crate::{BATCH_TARGET, Batch, Blob};
+use super::lines::LineBuffer;
+use crate::{BATCH_TARGET, Blob};
 
 /// The line, counted from 1, that each of the ascending text `offsets` lies in.
 pub fn locate(blob: &Blob, options: &ReadOptions, offsets: &[u64]) -> Result<Vec<u64>> {
     // These are the lines that an editor shows, whatever ends a record.
     let options = ReadOptions { delimiter: None, ..options.clone() };
-    let mut lines = Lines::open(blob, 0..blob.file.len, &options)?;
-    let (mut found, mut lines_before, mut batch) = (Vec::new(), 0, Batch::new(1));
-    while found.len() < offsets.len()
-        && let Some(base) = lines.next_chunk(&mut batch, BATCH_TARGET)?
-    {
-        let spans = batch.spans.as_chunks::<2>().0;
-        let inside =
-            offsets[found.len()..].iter().take_while(|&&at| at < base + batch.bytes.len() as u64);
-        found.extend(inside.map(|&at| {
-            lines_before + spans.partition_point(|[start, _]| base + u64::from(*start) <= at) as u64
-        }));
-        lines_before += spans.len() as u64;
-        batch.clear();
+    let mut lines = LineBuffer::open(blob, 0..blob.file.len, &options)?;
+    let (mut found, mut lines_before) = (Vec::new(), 0);
+    while found.len() < offsets.len() && lines.advance(BATCH_TARGET)? {
+        for (start, _) in lines.iter() {
+            while offsets.get(found.len()).is_some_and(|&offset| offset < start) {
+                found.push(lines_before);
+            }
+            lines_before += 1;
+        }
     }
     found.resize(offsets.len(), lines_before);
     Ok(found)

@@ -7,6 +7,7 @@ mod ahead;
 pub(crate) mod cells;
 mod chunks;
 pub(crate) mod columns;
+pub(crate) mod compressed;
 pub(crate) mod csv;
 mod detect;
 mod files;
@@ -19,13 +20,13 @@ mod numbers;
 mod parquet;
 mod rows;
 mod sequence;
-pub(crate) mod stream;
 #[cfg(test)]
 pub(crate) mod testing;
 #[cfg(test)]
 mod tests;
+mod text;
 
-use std::ops::Range;
+use std::{io::Read, ops::Range};
 
 use mr_plan::{Failure, FileRef, InputFormat, Place, Probed, ReadPlan, Result, Split};
 
@@ -37,6 +38,8 @@ pub trait Reader: Send {
     /// Adds the next rows, perhaps none, to empty `rows`. False at the end of the split.
     fn read(&mut self, rows: &mut Rows) -> Result<bool>;
 }
+
+pub(crate) type Stream = Box<dyn Read + Send>;
 
 /// Given a record's start and a later target, finds the first record boundary at or after the
 /// target; or any offset at or past the end of the file.
@@ -62,8 +65,8 @@ pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Box<dyn R
             }
             InputFormat::JsonLines => Box::new(json_lines::JsonLines::open(blob, range, plan)?),
             InputFormat::Keyed => Box::new(KeyedReader::open(blob, range, plan)?),
+            _ if compressed::start(blob, 1)?.is_empty() => Box::new(Empty),
             InputFormat::Sequence => Box::new(sequence::Sequence::open(blob, range, plan)?),
-            _ if stream::start(blob, 1)?.is_empty() => Box::new(Empty),
             InputFormat::Parquet => Box::new(parquet::Parquet::open(blob, range, plan)?),
             InputFormat::Pairs => Box::new(pairs::PairsReader::open(blob, range, plan)?),
         })
@@ -96,10 +99,12 @@ pub fn probe(blob: &Blob, range: Range<u64>, plan: &ReadPlan, size: u64) -> Resu
 fn cutter<'a>(blob: &'a Blob, plan: &'a ReadPlan) -> Result<Result<Cutter<'a>, String>> {
     let (format, options) = (format_of(blob, plan)?, &plan.options);
     let obstacle = match format {
-        InputFormat::Ranges | InputFormat::Sequence => None,
+        InputFormat::Ranges => None,
         InputFormat::Files => Some("each file is one row".into()),
-        InputFormat::Pairs | InputFormat::Parquet => stream::obstacle(blob, &<_>::default())?,
-        _ => stream::obstacle(blob, options)?,
+        InputFormat::Pairs | InputFormat::Parquet | InputFormat::Sequence => {
+            text::obstacle(blob, &<_>::default())?
+        }
+        _ => text::obstacle(blob, options)?,
     };
     if let Some(obstacle) = obstacle {
         return Ok(Err(obstacle));

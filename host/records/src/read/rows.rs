@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use mr_plan::{FileRef, Place, Reject};
 
 use super::cells::Refusal;
@@ -18,6 +20,8 @@ pub struct Rows {
     positions: Vec<u64>,
     refused: Vec<(u64, Reject)>,
     refused_bytes: usize,
+    /// Spans that are still in the order of their columns.
+    by_column: Vec<[u32; 2]>,
 }
 
 impl Rows {
@@ -31,6 +35,7 @@ impl Rows {
             positions: Vec::new(),
             refused: Vec::new(),
             refused_bytes: 0,
+            by_column: Vec::new(),
         }
     }
 
@@ -71,15 +76,37 @@ impl Rows {
         position: u64,
         push: impl FnOnce(&mut Batch) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
+        self.all_or_nothing(push).map(|()| self.positions.push(position))
+    }
+
+    /// The same for many rows, where `push` adds one whole column after another.
+    pub(crate) fn push_columns(
+        &mut self,
+        positions: Range<u64>,
+        push: impl FnOnce(&mut Batch) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let (earlier, width) = (self.batch.spans.len(), self.batch.width);
+        self.all_or_nothing(push)?;
+        let spans = self.batch.spans[earlier..].as_chunks_mut().0;
+        self.by_column.clear();
+        self.by_column.extend_from_slice(spans);
+        for (index, column) in self.by_column.chunks_exact(spans.len() / width).enumerate() {
+            spans.chunks_exact_mut(width).zip(column).for_each(|(row, &span)| row[index] = span);
+        }
+        self.positions.extend(positions);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn all_or_nothing(
+        &mut self,
+        push: impl FnOnce(&mut Batch) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
         let (bytes, spans) = (self.batch.bytes.len(), self.batch.spans.len());
-        let pushed = push(&mut self.batch);
-        if pushed.is_ok() {
-            self.positions.push(position);
-        } else {
+        push(&mut self.batch).inspect_err(|_| {
             self.batch.bytes.truncate(bytes);
             self.batch.spans.truncate(spans);
-        }
-        pushed
+        })
     }
 
     #[cold]

@@ -45,6 +45,21 @@ fn other_encodings_pass_unchanged_unless_they_are_named() {
 }
 
 #[test]
+fn converted_text_may_be_longer_than_any_buffer() {
+    let text = "é€\u{1f600}\n".repeat(BATCH_TARGET);
+    let blob = Blob::of("f", &utf16(&text, u16::to_be_bytes));
+    assert!(read(&blob, &lines(), 1, 1000).unwrap().text().into_iter().eq(text.lines()));
+}
+
+#[test]
+fn what_an_encoding_lacks_is_an_error_with_its_line() {
+    let (whole, mut plan) = (utf16("a\nb", u16::to_le_bytes), lines());
+    assert_fails(sweep("f", &whole[..whole.len() - 1], &plan), "f: line 2 is not valid UTF-16LE");
+    plan.options.encoding = Some("shift_jis".into());
+    assert_fails(sweep("f", b"a\n\nd\xe9\n", &plan), "f: line 3 is not valid Shift_JIS");
+}
+
+#[test]
 fn every_member_of_joined_compressed_files_is_read() {
     for &codec in Compression::ALL {
         let joined = [&b"p\nq"[..], b"", b"\nr\n"].map(|part| compressed(codec, part)).concat();
@@ -74,10 +89,6 @@ fn an_empty_file_has_no_rows() {
         for (name, content) in
             [("f", &[][..]), ("f.gz", &[]), ("f.gz", &compressed(Compression::Gzip, b""))]
         {
-            // A SequenceFile compresses its own records, and is never unpacked whole.
-            if format == InputFormat::Sequence && !content.is_empty() {
-                continue;
-            }
             assert_eq!(sweep(name, content, &plan(format, &COLUMNS)).unwrap(), <_>::default());
         }
     }
@@ -120,6 +131,7 @@ fn a_table_is_known_by_its_content_or_else_its_name_or_else_its_start() {
     let (plan, json) = (plan(InputFormat::Table, &COLUMNS), table(OutputFormat::JsonLines, 1));
     for (name, content) in [
         ("f.csv", table(OutputFormat::Parquet, 1)),
+        ("f.parquet.gz", table(OutputFormat::Parquet, 1)),
         ("f.csv", table(OutputFormat::Pairs, 1)),
         ("f", compressed(Compression::Zstd, &table(OutputFormat::Pairs, 1))),
         ("F.TAB.GZ", compressed(Compression::Gzip, b"k\tv\tw\na\t1\t\"\n")),

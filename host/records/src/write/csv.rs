@@ -22,7 +22,7 @@ impl Csv {
             return Err(Failure::usage("for CSV, the output separator cannot be a line end"));
         }
         Ok(Self {
-            kinds: headings.iter().map(|heading| heading.kind).collect(),
+            kinds: Heading::kinds(headings),
             names: headings.iter().map(|heading| heading.name.clone()).collect(),
             rules: csv_core::WriterBuilder::new().delimiter(separator).build(),
             escapes_formulas: options.escapes_formulas,
@@ -78,7 +78,7 @@ impl Encoder for Csv {
         for (index, (&kind, field)) in self.kinds.iter().zip(row.fields()).enumerate() {
             let start = out.len();
             print_field(kind, field, out)?;
-            if !matches!(kind, Kind::Int | Kind::Float) {
+            if !kind.is_number() {
                 self.escape_formula(start, out);
             }
             self.end_cell(start, index == 0 && self.looks_like_layout(&out[start..]), out);

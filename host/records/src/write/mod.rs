@@ -112,7 +112,6 @@ impl<E: Encoder> Writer for Encoded<E> {
 
 #[cold]
 fn showing_row(mut failure: Failure, headings: &[Heading], row: Row) -> Failure {
-    let kinds: Vec<_> = headings.iter().map(|heading| heading.kind).collect();
-    failure.row = Some(print_row(&kinds, row));
+    failure.row = Some(print_row(&Heading::kinds(headings), row));
     failure
 }

@@ -14,7 +14,7 @@ pub struct Text {
 impl Text {
     pub fn new(headings: &[Heading], options: &WriteOptions) -> Self {
         Self {
-            kinds: headings.iter().map(|heading| heading.kind).collect(),
+            kinds: Heading::kinds(headings),
             separator: Finder::new(options.separator.as_deref().unwrap_or(b"\t")).into_owned(),
         }
     }

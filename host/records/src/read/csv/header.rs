@@ -1,6 +1,6 @@
 //! Finds a file's header and separator, by looking for the columns that the mapper asked for.
 
-use std::{cmp::Reverse, io::Read};
+use std::cmp::Reverse;
 
 use mr_plan::{Failure, InputFormat, Kind, Place, ReadPlan, Result};
 
@@ -13,7 +13,7 @@ use crate::{
     Blob,
     read::{
         columns::{find_columns, is_alike},
-        numbers, stream,
+        numbers, text,
     },
 };
 
@@ -55,9 +55,8 @@ impl Header {
     }
 
     fn look(blob: &Blob, format: InputFormat, plan: &ReadPlan, size: u64) -> Result<Option<Self>> {
-        let (stream, offset) = stream::text(blob, 0..blob.file.len, &plan.options)?;
-        let mut start = Vec::new();
-        let at_end = (stream.take(size).read_to_end(&mut start)? as u64) < size;
+        let (start, offset) = text::start(blob, size, &plan.options)?;
+        let at_end = (start.len() as u64) < size;
         let (declared, text) = match start.as_slice() {
             [b's' | b'S', b'e' | b'E', b'p' | b'P', b'=', separator, text @ ..]
                 if matches!(text, [b'\r' | b'\n', ..]) =>

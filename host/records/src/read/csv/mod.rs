@@ -18,11 +18,11 @@ use self::{
 };
 use super::{
     Reader, Rows,
-    cells::{Cell, CellParser, Refusal, excerpt},
+    cells::{Cell, CellParser, Refusal},
     chunks::Chunks,
     columns::is_alike,
 };
-use crate::{Batch, Blob};
+use crate::{Batch, Blob, print::excerpt};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

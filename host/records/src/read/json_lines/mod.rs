@@ -15,13 +15,12 @@ use self::object::Object;
 use super::{
     Reader, Rows,
     cells::{Cell, CellParser, Refusal},
-    lines::Lines,
+    lines::LineBuffer,
 };
 use crate::{Batch, Blob, json};
 
 pub struct JsonLines {
-    lines: Lines,
-    chunk: Batch,
+    lines: LineBuffer,
     parser: CellParser,
     is_whole_line: bool,
     /// The member that each column reads.
@@ -32,8 +31,7 @@ impl JsonLines {
     pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
         Ok(Self {
             names: survey::member_names(blob, plan)?,
-            lines: Lines::open(blob, range, &plan.options)?,
-            chunk: Batch::new(1),
+            lines: LineBuffer::open(blob, range, &plan.options)?,
             parser: CellParser::new(plan),
             is_whole_line: is_whole_line(plan),
         })
@@ -75,15 +73,10 @@ impl JsonLines {
 
 impl Reader for JsonLines {
     fn read(&mut self, rows: &mut Rows) -> Result<bool> {
-        self.chunk.clear();
-        let Some(base) = self.lines.next_chunk(&mut self.chunk, rows.target)? else {
-            return Ok(false);
-        };
-        rows.start_at(Place::Text, base);
+        let has_lines = self.lines.advance(rows.target)?;
+        rows.start_at(Place::Text, 0);
         let mut object = Object::default();
-        for &[start, end] in self.chunk.spans.as_chunks().0 {
-            let line = &self.chunk.bytes[start as usize..end as usize];
-            let at = base + u64::from(start);
+        for (at, line) in self.lines.iter() {
             if !line.trim_ascii_start().is_empty()
                 && let Err(refusal) =
                     rows.push_row(at, |batch| self.push_line(line, &mut object, batch))
@@ -91,7 +84,7 @@ impl Reader for JsonLines {
                 rows.refuse(at, refusal, line.into());
             }
         }
-        Ok(true)
+        Ok(has_lines)
     }
 }
 

@@ -1,16 +1,14 @@
 //! Looks at a file's first lines for mistakes that would otherwise spoil every row.
 
-use std::io::Read;
-
 use mr_plan::{Failure, Kind, ReadPlan, Result};
 
 use super::{is_whole_line, object::Object};
 use crate::{
-    Batch, Blob, json,
+    Blob, json,
     read::{
         columns::{find_columns, unknown_column},
-        lines::Lines,
-        stream,
+        lines::LineBuffer,
+        text,
     },
 };
 
@@ -28,14 +26,12 @@ pub fn member_names(blob: &Blob, plan: &ReadPlan) -> Result<Vec<String>> {
     let given: Option<_> = plan.columns.iter().map(|column| column.name.clone()).collect();
     let mut survey =
         Survey { plan, names: given.unwrap_or_default(), unseen: None, seen: Vec::new() };
-    let mut lines = Lines::open(blob, 0..blob.file.len, &plan.options)?;
-    let mut chunk = Batch::new(1);
+    let mut lines = LineBuffer::open(blob, 0..blob.file.len, &plan.options)?;
     while survey.unseen.as_ref().is_none_or(|unseen| !unseen.is_empty())
-        && let Some(base) = lines.next_chunk(&mut chunk, STEP_BYTES)?
-        && (base < SURVEY_BYTES || survey.names.is_empty())
+        && lines.advance(STEP_BYTES)?
+        && (lines.base < SURVEY_BYTES || survey.names.is_empty())
     {
-        chunk.view().rows().try_for_each(|line| survey.look_at(line.field(0)))?;
-        chunk.clear();
+        lines.iter().try_for_each(|(_, line)| survey.look_at(line))?;
     }
     survey.finish()
 }
@@ -87,8 +83,7 @@ impl Survey<'_> {
 
 /// A line that is an array is a row, but only for a job that reads whole lines.
 fn refuse_array(blob: &Blob, plan: &ReadPlan) -> Result<()> {
-    let (mut start, (text, _)) = (Vec::new(), stream::text(blob, 0..blob.file.len, &plan.options)?);
-    text.take(STEP_BYTES as u64).read_to_end(&mut start)?;
+    let (start, _) = text::start(blob, STEP_BYTES as u64, &plan.options)?;
     let start = start.trim_ascii_start();
     let first_line_is_unfinished = memchr::memchr2(b'\n', b'\r', start)
         .is_some_and(|end| json::validated(&start[..end]).is_err_and(|error| error.is_eof()));

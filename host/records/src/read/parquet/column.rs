@@ -1,16 +1,19 @@
 //! One column of one row group, decoded some rows at a time.
 
-use mr_plan::{Failure, Kind, Result};
+use std::ops::Range;
+
+use mr_plan::{Failure, Result};
 use parquet::{
-    column::reader::{ColumnReader, ColumnReaderImpl},
+    basic::Type,
+    column::page::PageReader,
     data_type::{
-        BoolType, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type,
-        Int64Type, Int96, Int96Type,
+        BoolType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type, Int96Type,
     },
     errors::{self, ParquetError},
+    schema::types::ColumnDescPtr,
 };
 
-use super::meaning::{DAY_NANOS, Meaning, print};
+use super::{decoder::Decoder, meaning::Meaning, strings::Strings, values::Values};
 use crate::{
     Batch,
     read::cells::{Cell, CellParser, Refusal},
@@ -25,155 +28,113 @@ pub struct Pick {
     pub leaf: usize,
     pub name: String,
     pub meaning: Meaning,
-    /// The definition level of a value that is not null.
-    pub defined: i16,
+    pub stored: ColumnDescPtr,
 }
 
 pub trait Column: Send {
-    /// Replaces the rows that it holds by the next `rows`.
-    fn decode(&mut self, rows: usize) -> errors::Result<()>;
-    /// Adds one of those rows' cell to the batch, as `parser` would have it.
-    fn push(&mut self, row: usize, parser: &CellParser, batch: &mut Batch) -> Result<(), Refusal>;
+    /// How many rows the page still has, after turning to the next one if need be.
+    fn rows_in_page(&mut self) -> errors::Result<usize>;
+    /// Replaces the rows that it holds by the next `rows` of the page. Returns about how many
+    /// bytes the longest of their cells has.
+    fn decode(&mut self, rows: usize) -> errors::Result<usize>;
+    /// Adds the cells of some of those rows to the batch, as `parser` would have them.
+    fn push(
+        &mut self,
+        rows: Range<usize>,
+        parser: &CellParser,
+        batch: &mut Batch,
+    ) -> Result<(), Refusal>;
 }
 
-pub fn open(reader: ColumnReader, pick: &Pick) -> Box<dyn Column> {
-    match reader {
-        ColumnReader::BoolColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::Int32ColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::Int64ColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::Int96ColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::FloatColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::DoubleColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::ByteArrayColumnReader(reader) => Typed::boxed(reader, pick),
-        ColumnReader::FixedLenByteArrayColumnReader(reader) => Typed::boxed(reader, pick),
-    }
+pub fn open(pages: Box<dyn PageReader>, pick: &Pick) -> errors::Result<Box<dyn Column>> {
+    let stored = pick.stored.clone();
+    Ok(match stored.physical_type() {
+        Type::BOOLEAN => Typed::boxed(pages, pick, Decoder::<BoolType>::new(stored)),
+        Type::INT32 => Typed::boxed(pages, pick, Decoder::<Int32Type>::new(stored)),
+        Type::INT64 => Typed::boxed(pages, pick, Decoder::<Int64Type>::new(stored)),
+        Type::INT96 => Typed::boxed(pages, pick, Decoder::<Int96Type>::new(stored)),
+        Type::FLOAT => Typed::boxed(pages, pick, Decoder::<FloatType>::new(stored)),
+        Type::DOUBLE => Typed::boxed(pages, pick, Decoder::<DoubleType>::new(stored)),
+        Type::BYTE_ARRAY => Typed::boxed(pages, pick, Strings::new(stored)?),
+        Type::FIXED_LEN_BYTE_ARRAY => {
+            Typed::boxed(pages, pick, Decoder::<FixedLenByteArrayType>::new(stored))
+        }
+    })
 }
 
-struct Typed<T: DataType> {
-    reader: ColumnReaderImpl<T>,
+struct Typed<V> {
+    pages: Box<dyn PageReader>,
     pick: Pick,
+    values: V,
+    rows_in_page: usize,
     levels: Vec<i16>,
-    /// Nulls have no place here.
-    values: Vec<T::T>,
     /// For each row, where its value is. Empty while there are no nulls.
     places: Vec<Option<u32>>,
     scratch: Vec<u8>,
 }
 
-/// One of Parquet's physical types.
-trait Stored: DataType {
-    /// `None` if the value is out of range.
-    fn cell<'a>(value: &'a Self::T, read: Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>>;
-}
-
-/// What a value means, and what it is read as.
-type Read = (Meaning, Kind);
-
-impl<T: Stored> Typed<T> {
-    fn boxed(reader: ColumnReaderImpl<T>, pick: &Pick) -> Box<dyn Column> {
-        let (levels, values, places, scratch) = <_>::default();
-        Box::new(Self { reader, pick: pick.clone(), levels, values, places, scratch })
-    }
-}
-
-impl<T: Stored> Column for Typed<T> {
-    fn decode(&mut self, rows: usize) -> errors::Result<()> {
-        let Self { reader, levels, values, places, pick, .. } = self;
-        levels.clear();
-        values.clear();
-        places.clear();
-        if reader.read_records(rows, Some(levels), None, values)?.0 != rows {
-            return Err(ParquetError::General(format!("column `{}` lacks rows", pick.name)));
-        }
-        if values.len() < rows {
-            let mut next = 0..values.len() as u32;
-            let place = |&level| if level == pick.defined { next.next() } else { None };
-            places.extend(levels.iter().map(place));
-        }
-        Ok(())
+impl<V: Values> Typed<V> {
+    fn boxed(pages: Box<dyn PageReader>, pick: &Pick, values: V) -> Box<dyn Column> {
+        let (rows_in_page, levels, places, scratch) = <_>::default();
+        Box::new(Self { pages, pick: pick.clone(), values, rows_in_page, levels, places, scratch })
     }
 
-    fn push(&mut self, row: usize, parser: &CellParser, batch: &mut Batch) -> Result<(), Refusal> {
+    #[inline]
+    fn cell(&mut self, row: usize, parser: &CellParser) -> Result<Cell<'_>> {
         let Pick { column, meaning, ref name, .. } = self.pick;
         let Some(place) = self.places.get(row).copied().unwrap_or(Some(row as u32)) else {
-            return parser.push(column, Cell::Null, batch);
+            return Ok(Cell::Null);
         };
-        let value = &self.values[place as usize];
-        let cell = match T::cell(value, (meaning, parser.kind(column)), &mut self.scratch) {
-            Some(Cell::Text(text)) if meaning == Meaning::Json => {
-                parser.checked_json(column, text)?
-            }
-            Some(cell) => cell,
+        match self.values.cell(place as usize, meaning, &mut self.scratch) {
+            Some(Cell::Text(text)) if meaning == Meaning::Json => parser.checked_json(column, text),
+            Some(cell) => Ok(cell),
             None => {
-                Err(Failure::job(format!("column `{name}` holds a value that is out of range")))?
+                Err(Failure::job(format!("column `{name}` holds a value that is out of range")))
             }
-        };
-        parser.push(column, cell, batch)
+        }
     }
 }
 
-impl Stored for BoolType {
-    #[inline]
-    fn cell<'a>(&value: &'a bool, _: Read, _: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        Some(Cell::Json(if value { b"true" } else { b"false" }))
+impl<V: Values> Column for Typed<V> {
+    fn rows_in_page(&mut self) -> errors::Result<usize> {
+        while self.rows_in_page == 0 {
+            let lacking =
+                || ParquetError::General(format!("column `{}` lacks rows", self.pick.name));
+            let page = self.pages.get_next_page()?.ok_or_else(lacking)?;
+            if page.is_data_page() {
+                self.rows_in_page = page.num_values() as usize;
+            }
+            // The crate would take a page of no rows for the column's end.
+            if page.is_dictionary_page() || self.rows_in_page > 0 {
+                self.values.give(page)?;
+            }
+        }
+        Ok(self.rows_in_page)
     }
-}
 
-impl Stored for Int32Type {
-    #[inline]
-    fn cell<'a>(&value: &i32, (meaning, _): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        let value = if meaning == Meaning::Unsigned { (value as u32).into() } else { value.into() };
-        meaning.of_integer(value, scratch)
+    fn decode(&mut self, rows: usize) -> errors::Result<usize> {
+        let values = self.values.advance(rows, &mut self.levels)?;
+        self.rows_in_page -= rows;
+        self.places.clear();
+        if values < rows {
+            let (mut next, defined) = (0..values as u32, self.pick.stored.max_def_level());
+            let place = |&level| if level == defined { next.next() } else { None };
+            self.places.extend(self.levels.iter().map(place));
+        }
+        Ok(self.values.longest())
     }
-}
 
-impl Stored for Int64Type {
-    #[inline]
-    fn cell<'a>(&value: &i64, (meaning, _): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        let value = if meaning == Meaning::Unsigned { (value as u64).into() } else { value.into() };
-        meaning.of_integer(value, scratch)
-    }
-}
-
-impl Stored for Int96Type {
-    /// Nanoseconds of a Julian day. The crate's own conversion wraps outside 1677 to 2262.
-    #[inline]
-    fn cell<'a>(value: &Int96, (meaning, _): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        const DAY_OF_1970: i128 = 2_440_588;
-        let [low, high, day] = value.data().as_array()?.map(i128::from);
-        meaning
-            .of_integer((day - DAY_OF_1970) * i128::from(DAY_NANOS) + (high << 32 | low), scratch)
-    }
-}
-
-impl Stored for FloatType {
-    /// As text, 0.1 stays `0.1`, which it would not once widened.
-    #[inline]
-    fn cell<'a>(&value: &f32, (_, kind): Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        Some(match kind.is_number() || !value.is_finite() {
-            true => Cell::Float(value.into()),
-            false => print(format_args!("{value}"), scratch),
-        })
-    }
-}
-
-impl Stored for DoubleType {
-    #[inline]
-    fn cell<'a>(&value: &'a f64, _: Read, _: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        Some(Cell::Float(value))
-    }
-}
-
-impl Stored for ByteArrayType {
-    #[inline]
-    fn cell<'a>(value: &'a Self::T, read: Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        read.0.of_bytes(value.data(), scratch)
-    }
-}
-
-impl Stored for FixedLenByteArrayType {
-    #[inline]
-    fn cell<'a>(value: &'a Self::T, read: Read, scratch: &'a mut Vec<u8>) -> Option<Cell<'a>> {
-        ByteArrayType::cell(value, read, scratch)
+    fn push(
+        &mut self,
+        mut rows: Range<usize>,
+        parser: &CellParser,
+        batch: &mut Batch,
+    ) -> Result<(), Refusal> {
+        let Pick { column, meaning, .. } = self.pick;
+        let is_regular = self.places.is_empty() && !parser.looks_for_marks(column);
+        if is_regular && self.values.copy(rows.clone(), meaning, parser.kind(column), batch) {
+            return Ok(());
+        }
+        rows.try_for_each(|row| parser.push(column, self.cell(row, parser)?, batch))
     }
 }

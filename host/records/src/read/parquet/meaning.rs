@@ -106,7 +106,7 @@ impl Meaning {
 }
 
 /// The cell for a value that prints as JSON.
-pub fn print<'a>(value: Arguments, scratch: &'a mut Vec<u8>) -> Cell<'a> {
+fn print<'a>(value: Arguments, scratch: &'a mut Vec<u8>) -> Cell<'a> {
     scratch.clear();
     scratch.write_fmt(value).expect("a Vec takes any write");
     Cell::Json(scratch)

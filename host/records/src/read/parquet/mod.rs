@@ -1,34 +1,32 @@
 //! Parquet, reading only the wanted columns. A row group belongs to the split that it starts in.
 
 mod column;
+mod decoder;
+mod footer;
 mod meaning;
 mod source;
+mod strings;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use std::{ops::Range, sync::Arc, vec};
 
-use mr_plan::{Column as Wanted, Failure, Kind, Place, ReadPlan, Result};
-use parquet::{
-    column::reader::get_column_reader,
-    file::{
-        metadata::{ParquetMetaData, ParquetMetaDataReader},
-        serialized_reader::SerializedPageReader,
-    },
-    schema::types::SchemaDescriptor,
-};
+use mr_plan::{Kind, Place, ReadPlan, Result};
+use parquet::file::{metadata::ParquetMetaData, serialized_reader::SerializedPageReader};
 
 use self::{
     column::{Column, Pick},
-    meaning::Meaning,
-    source::{Source, damaged, guarded},
+    footer::Group,
+    source::{Source, guarded},
 };
-use super::{Cutter, Reader, Rows, cells::CellParser, columns::find_columns, stream};
+use super::{Cutter, Reader, Rows, cells::CellParser, compressed};
 use crate::{Batch, Blob};
 
 /// Rows are decoded this many at a time, or as many as hold this many bytes.
 const STEP_ROWS: u64 = 1024;
 const STEP_BYTES: u64 = 1 << 20;
+const SPAN_BYTES: usize = size_of::<[u32; 2]>();
 
 pub struct Parquet {
     source: Arc<Source>,
@@ -40,17 +38,14 @@ pub struct Parquet {
     groups: vec::IntoIter<Group>,
     /// The rest is about the row group that is being read.
     columns: Vec<Box<dyn Column>>,
-    /// By their number in the file.
     rows_left: Range<u64>,
     step: u64,
     /// Those of the rows that the columns hold which are still to come.
     decoded: Range<usize>,
-}
-
-struct Group {
-    index: usize,
-    start: u64,
-    rows: Range<u64>,
+    /// About the most that one of them takes in a batch.
+    row_bytes: usize,
+    /// One of them was refused, so the rest go one by one.
+    has_refused: bool,
 }
 
 /// The mark is followed by a Thrift structure's first field, which no CSV header has.
@@ -59,7 +54,7 @@ pub fn is_parquet(start_of_file: &[u8]) -> bool {
 }
 
 pub fn cutter<'a>(blob: &Blob) -> Result<Cutter<'a>> {
-    let (_, groups) = read_footer(&Source(blob.clone()))?;
+    let (_, groups) = footer::read(&Source(blob.clone()))?;
     let mut starts: Vec<u64> = groups.iter().map(|group| group.start).collect();
     starts.sort_unstable();
     // A cut before the first row group would leave a split with no rows.
@@ -71,16 +66,13 @@ pub fn cutter<'a>(blob: &Blob) -> Result<Cutter<'a>> {
 
 impl Parquet {
     pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
-        if let Some(compression) = stream::compression_of(blob)? {
-            return Err(Failure::job(format!("this Parquet file is packed with {compression}"))
-                .hint("unpack it: Parquet is read from its end, and compresses its own pages"));
-        }
+        compressed::refuse(blob, "Parquet file")?;
         let source = Arc::new(Source(blob.clone()));
-        let (metadata, mut groups) = read_footer(&source)?;
+        let (metadata, mut groups) = footer::read(&source)?;
         groups.retain(|group| range.contains(&group.start));
         let as_text = ReadPlan::pairs(&vec![Kind::Text; plan.columns.len()]);
         Ok(Self {
-            picks: pick(metadata.file_metadata().schema_descr(), &plan.columns)?,
+            picks: footer::pick(metadata.file_metadata().schema_descr(), &plan.columns)?,
             source,
             metadata,
             parser: CellParser::new(plan),
@@ -90,6 +82,8 @@ impl Parquet {
             rows_left: 0..0,
             step: 0,
             decoded: 0..0,
+            row_bytes: 0,
+            has_refused: false,
         })
     }
 
@@ -101,7 +95,7 @@ impl Parquet {
             bytes = bytes.saturating_add(chunk.uncompressed_size() as u64);
             let pages =
                 SerializedPageReader::new(self.source.clone(), chunk, count as usize, None)?;
-            Ok(column::open(get_column_reader(chunk.column_descr_ptr(), Box::new(pages)), pick))
+            column::open(Box::new(pages), pick)
         };
         self.columns = guarded(|| self.picks.iter().map(open).collect())?;
         self.step = (count.saturating_mul(STEP_BYTES) / bytes).clamp(1, STEP_ROWS);
@@ -115,17 +109,44 @@ impl Parquet {
             let Some(group) = self.groups.next() else { return Ok(false) };
             self.start_group(group)?;
         }
-        let count = self.step.min(self.rows_left.end - self.rows_left.start) as usize;
-        guarded(|| self.columns.iter_mut().try_for_each(|column| column.decode(count)))?;
-        self.decoded = 0..count;
+        let mut count = self.step.min(self.rows_left.end - self.rows_left.start) as usize;
+        self.row_bytes = guarded(|| {
+            for column in &mut self.columns {
+                count = count.min(column.rows_in_page()?);
+            }
+            self.columns.iter_mut().map(|column| Ok(SPAN_BYTES + column.decode(count)?)).sum()
+        })?;
+        (self.decoded, self.has_refused) = (0..count, false);
         Ok(true)
+    }
+
+    /// Adds as many of the decoded rows as go in at once, and says how many it dealt with.
+    fn push(&mut self, rows: &mut Rows) -> usize {
+        let (first, number) = (self.decoded.start, self.rows_left.start);
+        let count = self.decoded.len().min(rows.target / self.row_bytes.max(1));
+        let mut push = |count, batch: &mut Batch| {
+            (self.columns.iter_mut())
+                .try_for_each(|column| column.push(first..first + count, &self.parser, batch))
+        };
+        if count > 1 && !self.has_refused {
+            match rows.push_columns(number..number + count as u64, |batch| push(count, batch)) {
+                Ok(()) => return count,
+                Err(_) => self.has_refused = true,
+            }
+        }
+        if let Err(refusal) = rows.push_row(number, |batch| push(1, batch)) {
+            rows.refuse(number, refusal, self.print(first));
+        }
+        1
     }
 
     #[cold]
     fn print(&mut self, row: usize) -> Vec<u8> {
         let print = |column: &mut Box<dyn Column>| {
             let mut field = Batch::new(1);
-            column.push(row, &self.printer, &mut field).map_or(Vec::new(), |()| field.bytes)
+            column
+                .push(row..row + 1, &self.printer, &mut field)
+                .map_or(Vec::new(), |()| field.bytes)
         };
         self.columns.iter_mut().map(print).collect::<Vec<_>>().join(&b'\t')
     }
@@ -140,63 +161,11 @@ impl Reader for Parquet {
             if self.decoded.is_empty() && !self.decode()? {
                 break;
             }
-            let (row, number) = (self.decoded.start, self.rows_left.start);
-            (self.decoded.start, self.rows_left.start, has_read) = (row + 1, number + 1, true);
-            let pushed = rows.push_row(number, |batch| {
-                self.columns.iter_mut().try_for_each(|column| column.push(row, &self.parser, batch))
-            });
-            if let Err(refusal) = pushed {
-                rows.refuse(number, refusal, self.print(row));
-            }
+            let count = self.push(rows);
+            self.decoded.start += count;
+            self.rows_left.start += count as u64;
+            has_read = true;
         }
         Ok(has_read)
     }
-}
-
-/// The file's metadata, and its row groups that have rows.
-fn read_footer(source: &Source) -> Result<(ParquetMetaData, Vec<Group>)> {
-    let metadata = guarded(|| ParquetMetaDataReader::new().parse_and_finish(source))?;
-    let (mut groups, mut rows) = (Vec::new(), 0u64);
-    for (index, group) in metadata.row_groups().iter().enumerate() {
-        let starts = group.columns().iter().map(|chunk| chunk.byte_range().0);
-        let (start, first) = (guarded(|| Ok(starts.min()))?, rows);
-        rows = rows.saturating_add(group.num_rows() as u64);
-        match start.filter(|&start| start < source.0.file.len) {
-            _ if rows == first => {}
-            Some(start) => groups.push(Group { index, start, rows: first..rows }),
-            None => return Err(damaged("a row group lies past its end")),
-        }
-    }
-    if i64::try_from(rows) != Ok(metadata.file_metadata().num_rows()) {
-        return Err(damaged("its row groups do not add up to its rows"));
-    }
-    Ok((metadata, groups))
-}
-
-/// The file's own columns come first, as positions count those. Members of structures follow.
-fn pick(schema: &SchemaDescriptor, wanted: &[Wanted]) -> Result<Vec<Pick>> {
-    let roots = schema.root_schema().get_fields().iter();
-    let mut names: Vec<String> = roots.map(|root| root.name().into()).collect();
-    let mut leaves = vec![None; names.len()];
-    for (leaf, column) in schema.columns().iter().enumerate() {
-        match (column.max_rep_level(), column.path().parts()) {
-            (0, [_]) => leaves[schema.get_column_root_idx(leaf)] = Some(leaf),
-            (0, _) => {
-                names.push(column.path().string());
-                leaves.push(Some(leaf));
-            }
-            _ => {}
-        }
-    }
-    let pick = |(column, found): (usize, usize)| {
-        let name = names[found].clone();
-        let leaf = leaves[found].ok_or_else(|| {
-            Failure::job(format!("column `{name}` is nested: a list, a map or a structure"))
-                .hint("name a structure's member as `outer.inner`; store lists and maps as JSON")
-        })?;
-        let stored = schema.column(leaf);
-        let meaning = Meaning::of(&stored, wanted[column].kind)?;
-        Ok(Pick { column, leaf, name, meaning, defined: stored.max_def_level() })
-    };
-    find_columns(wanted, &names)?.into_iter().enumerate().map(pick).collect()
 }

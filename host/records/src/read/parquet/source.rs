@@ -14,7 +14,7 @@ use parquet::{
     file::reader::{ChunkReader, Length},
 };
 
-use crate::{Blob, read::stream::Stream};
+use crate::{Blob, read::Stream};
 
 /// Only the headers of pages are read as a stream.
 const PAGE_HEADER_BYTES: usize = 256;

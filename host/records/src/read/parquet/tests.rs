@@ -1,12 +1,17 @@
 use std::sync::Arc;
 
+use fastrand::Rng;
 use mr_plan::{InputFormat::Parquet, Kind, Place, Probed, Result};
 use parquet::{
+    basic::Encoding,
     data_type::{
-        BoolType, ByteArrayType, DataType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type,
-        Int96Type,
+        BoolType, ByteArray, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType,
+        Int32Type, Int64Type, Int96Type,
     },
-    file::writer::SerializedFileWriter,
+    file::{
+        properties::{WriterProperties, WriterVersion},
+        writer::{SerializedFileWriter, SerializedRowGroupWriter},
+    },
     schema::parser::parse_message_type,
 };
 
@@ -24,17 +29,18 @@ fn file<T: DataType>(column: &str, groups: &[&[Option<T::T>]]) -> Vec<u8> {
     let mut file = SerializedFileWriter::new(Vec::new(), schema, <_>::default()).unwrap();
     for rows in groups {
         let mut group = file.next_row_group().unwrap();
-        let mut column = group.next_column().unwrap().unwrap();
-        let values: Vec<_> = rows.iter().flatten().cloned().collect();
-        let levels: Vec<i16> = rows.iter().map(|row| row.is_some().into()).collect();
-        column
-            .typed::<T>()
-            .write_batch(&values, Some(&levels), Some(&vec![0; rows.len()]))
-            .unwrap();
-        column.close().unwrap();
+        write_column::<T>(&mut group, rows);
         group.close().unwrap();
     }
     file.into_inner().unwrap()
+}
+
+fn write_column<T: DataType>(group: &mut SerializedRowGroupWriter<Vec<u8>>, rows: &[Option<T::T>]) {
+    let mut column = group.next_column().unwrap().unwrap();
+    let values: Vec<_> = rows.iter().flatten().cloned().collect();
+    let levels: Vec<i16> = rows.iter().map(|row| row.is_some().into()).collect();
+    column.typed::<T>().write_batch(&values, Some(&levels), Some(&vec![0; rows.len()])).unwrap();
+    column.close().unwrap();
 }
 
 fn column(content: &[u8], name: &str, kind: Kind) -> Result<Read> {
@@ -117,12 +123,18 @@ fn of_nested_columns_only_members_of_structures_are_read() {
 
 #[test]
 fn damage_is_a_failure_of_the_job_and_never_a_panic() {
-    let (content, plan) = (three_groups(), plan(Parquet, &[("v", Kind::Text)]));
+    let strings = ["a", "", "bc", "a"].map(|text| Some(text.into()));
+    survives_damage(&file::<ByteArrayType>("optional binary v;", &[&strings, &[None]]));
+    survives_damage(&three_groups());
+}
+
+fn survives_damage(content: &[u8]) {
+    let plan = plan(Parquet, &[("v", Kind::Text)]);
     let read = |bytes: &[u8]| read(&Blob::of("f", bytes), &plan, 50, 100);
     for at in 1..content.len() {
         assert_fails(read(&content[..at]), "f: this Parquet file is damaged or cut short");
         for flip in [0x01, 0x10, 0xff] {
-            let mut damaged = content.clone();
+            let mut damaged = content.to_vec();
             damaged[at] ^= flip;
             // With no checksums a value can change unnoticed, but no row may go missing.
             match read(&damaged) {
@@ -130,5 +142,72 @@ fn damage_is_a_failure_of_the_job_and_never_a_panic() {
                 Err(failure) => assert!(said(&failure).starts_with("f: "), "{at}"),
             }
         }
+    }
+}
+
+/// A file in a random layout, and what its column `s` holds.
+fn random_file(rng: &mut Rng) -> (Vec<u8>, Vec<Vec<u8>>) {
+    fn rows<T>(rng: &mut Rng, nulls: u8, value: impl Fn(&mut Rng) -> T) -> Vec<Option<T>> {
+        (0..100).map(|_| (rng.u8(..100) >= nulls).then(|| value(rng))).collect()
+    }
+    let nulls = rng.choice([0, 0, 1, 30]).unwrap();
+    let repetition = if nulls == 0 && rng.bool() { "required" } else { "optional" };
+    let columns =
+        ["binary s", "int32 i", "int64 l", "int64 d (DECIMAL(18,3))", "float f", "double g"];
+    let columns = columns.map(|column| format!("{repetition} {column};")).concat();
+    let schema = Arc::new(parse_message_type(&format!("message m {{ {columns} }}")).unwrap());
+    let encodings = [Encoding::PLAIN, Encoding::PLAIN, Encoding::DELTA_BYTE_ARRAY];
+    let versions = [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0];
+    let layout = WriterProperties::builder()
+        .set_writer_version(rng.choice(versions).unwrap())
+        .set_dictionary_enabled(rng.bool())
+        .set_dictionary_page_size_limit(rng.usize(1..3000))
+        .set_column_encoding("s".into(), rng.choice(encodings).unwrap())
+        .set_write_batch_size(rng.usize(1..20))
+        .set_data_page_row_count_limit(rng.usize(1..120));
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, layout.build().into()).unwrap();
+    let mut all_strings = Vec::new();
+    for _ in 0..2 {
+        let (mut group, shift) = (file.next_row_group().unwrap(), rng.u32(5..64));
+        let strings =
+            rows(rng, nulls, |rng| ByteArray::from(vec![rng.u8(b'0'..b'4'); rng.usize(..40)]));
+        write_column::<ByteArrayType>(&mut group, &strings);
+        write_column::<Int32Type>(&mut group, &rows(rng, nulls, |rng| rng.i32(-3..50)));
+        write_column::<Int64Type>(&mut group, &rows(rng, nulls, |rng| rng.i64(..)));
+        write_column::<Int64Type>(&mut group, &rows(rng, nulls, |rng| rng.i64(..) >> shift));
+        write_column::<FloatType>(&mut group, &rows(rng, nulls, Rng::f32));
+        write_column::<DoubleType>(
+            &mut group,
+            &rows(rng, nulls, |rng| f64::from_bits(rng.u64(..))),
+        );
+        group.close().unwrap();
+        all_strings
+            .extend(strings.iter().map(|it| it.as_ref().map_or(&[][..], ByteArray::data).to_vec()));
+    }
+    (file.into_inner().unwrap(), all_strings)
+}
+
+#[test]
+fn whole_columns_give_what_single_cells_do() {
+    let rng = &mut Rng::with_seed(1);
+    for _ in 0..500 {
+        let (content, strings) = random_file(rng);
+        let blob = Blob::of("f", &content);
+        let target = rng.choice([1, 200, 1000, crate::BATCH_TARGET]).unwrap();
+        let read = |plan: &_, target| read(&blob, plan, 1, target).unwrap();
+        assert_eq!(read(&plan(Parquet, &[("s", Kind::Bytes)]), target).rows, strings);
+
+        let kinds = [Kind::Float, Kind::Float, Kind::Int, Kind::Text, Kind::Json];
+        let columns: Vec<_> = (0..rng.usize(1..4))
+            .map(|_| {
+                (rng.choice(["s", "i", "l", "d", "f", "g"]).unwrap(), rng.choice(kinds).unwrap())
+            })
+            .collect();
+        let (mut plan, is_marked) = (plan(Parquet, &columns), rng.u8(..4) == 0);
+        plan.options.missing.extend(is_marked.then(|| "-1".into()));
+        let quick = read(&plan, target);
+        // With a mark to look for, numbers go cell by cell, even if no cell has it.
+        plan.options.missing.push("never".into());
+        assert_eq!(quick, read(&plan, 1), "{columns:?}");
     }
 }

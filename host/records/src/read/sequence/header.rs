@@ -3,7 +3,7 @@ use std::io::{BufReader, Read};
 use mr_plan::{Failure, Result};
 
 use super::{codec::Codec, wire};
-use crate::{Blob, read::cells::excerpt};
+use crate::{Blob, print::excerpt};
 
 const MAGIC: &[u8] = b"SEQ\x06";
 

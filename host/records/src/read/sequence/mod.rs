@@ -15,7 +15,7 @@ use mr_plan::{Kind, Place, ReadPlan, Result};
 
 pub use self::header::is_sequence;
 use self::{header::Header, records::Records, writable::Writable};
-use super::{Cutter, Reader, Rows, cells::CellParser, columns::find_columns};
+use super::{Cutter, Reader, Rows, cells::CellParser, columns::find_columns, compressed};
 use crate::Blob;
 
 pub struct Sequence {
@@ -44,6 +44,7 @@ pub fn cutter(blob: &Blob) -> Result<Cutter<'_>> {
 
 impl Sequence {
     pub fn open(blob: &Blob, range: Range<u64>, plan: &ReadPlan) -> Result<Self> {
+        compressed::refuse(blob, "SequenceFile")?;
         let header = Header::read(blob)?;
         let places = match &plan.columns[..] {
             // Jobs that read lines mean the value, as they do in Hadoop.
@@ -69,7 +70,7 @@ impl Reader for Sequence {
             let Some((offset, pair)) = self.records.next()? else { break };
             let pushed = rows.push_row(offset, |batch| {
                 self.picks.iter().enumerate().try_for_each(|(column, &(place, writable))| {
-                    writable.push(pair[place], &self.parser, column, batch)
+                    self.parser.push(column, writable.cell(pair[place])?, batch)
                 })
             });
             if let Err(refusal) = pushed {

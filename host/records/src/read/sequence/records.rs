@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     BATCH_TARGET, Blob,
-    read::stream::{Stream, Unpacked},
+    read::{Stream, compressed::Unpacked},
 };
 
 pub struct Records {

@@ -61,6 +61,7 @@ fn damage_is_named() {
     assert_fails(read(&[&plain, &SYNC.to_ascii_uppercase()]), "damaged or cut short");
     assert_fails(read(&[&plain, b"\x7f\xff\xff\xff\0\0\0\0"]), "more than 256.0 MiB");
     assert_fails(read(&[&header([1, 1], Some("LzoCodec"))]), "LzoCodec");
+    assert_fails(read(&[&zstd(&plain)]), "this SequenceFile is packed with zstd");
     read(&[&plain, &record("a", &[0; 5]), &whole]).unwrap().assert_rejects(&["damaged"]);
 }
 

@@ -8,7 +8,7 @@ pub fn damaged() -> Failure {
     Failure::job("the SequenceFile is damaged or cut short").hint("copy or write the file again")
 }
 
-pub fn too_long() -> Failure {
+fn too_long() -> Failure {
     let limit = show_size(limits::RECORD_BYTES as u64);
     Failure::job(format!("a record or block of the SequenceFile holds more than {limit}"))
         .hint("write it with smaller records or blocks; or it may be damaged")

@@ -3,10 +3,7 @@
 use mr_plan::{Failure, Kind, Result};
 
 use super::wire;
-use crate::{
-    Batch, print_field,
-    read::cells::{Cell, CellParser, Refusal},
-};
+use crate::{print_field, read::cells::Cell};
 
 #[derive(Clone, Copy)]
 pub enum Writable {
@@ -50,37 +47,20 @@ impl Writable {
         })
     }
 
-    pub fn push(
-        self,
-        stored: &[u8],
-        parser: &CellParser,
-        column: usize,
-        batch: &mut Batch,
-    ) -> Result<(), Refusal> {
-        match (self, self.cell(stored)?) {
-            // As text, 0.1 stays `0.1`, which it would not once widened.
-            (Self::Float, Cell::Float(value))
-                if value.is_finite() && !parser.kind(column).is_number() =>
-            {
-                parser.push(column, Cell::Json((value as f32).to_string().as_bytes()), batch)
-            }
-            (_, cell) => parser.push(column, cell, batch),
-        }
-    }
-
     /// For a message.
     pub fn show(self, stored: &[u8]) -> Vec<u8> {
         let mut shown = Vec::new();
         let printed = match self.cell(stored) {
             Ok(Cell::Int(value)) => print_field(Kind::Int, &value.to_le_bytes(), &mut shown),
             Ok(Cell::Float(value)) => print_field(Kind::Float, &value.to_le_bytes(), &mut shown),
+            Ok(Cell::Float32(value)) => return value.to_string().into(),
             Ok(Cell::Text(text) | Cell::Json(text)) => return text.into(),
             Ok(Cell::Null) | Err(_) => return stored.into(),
         };
         printed.map_or(Vec::new(), |()| shown)
     }
 
-    fn cell(self, mut stored: &[u8]) -> Result<Cell<'_>> {
+    pub fn cell(self, mut stored: &[u8]) -> Result<Cell<'_>> {
         let rest = &mut stored;
         let cell = match self {
             Self::Text | Self::Bytes => {
@@ -95,7 +75,7 @@ impl Writable {
             Self::Int => Cell::Int(wire::int(rest)?),
             Self::Long => Cell::Int(i64::from_be_bytes(wire::array(rest)?)),
             Self::Varint => Cell::Int(wire::varint(rest)?),
-            Self::Float => Cell::Float(f32::from_be_bytes(wire::array(rest)?).into()),
+            Self::Float => Cell::Float32(f32::from_be_bytes(wire::array(rest)?)),
             Self::Double => Cell::Float(f64::from_be_bytes(wire::array(rest)?)),
             Self::Null => Cell::Null,
             Self::Other => Cell::Text(std::mem::take(rest)),

@@ -1,11 +1,14 @@
 //! A table's cells become fields of the kinds that the mapper asked for.
 
+#[cfg(test)]
+mod tests;
+
 use std::{fmt::Display, ops::Range};
 
 use mr_plan::{Column, Failure, Kind, ReadOptions, ReadPlan};
 
 use super::{columns::label, numbers};
-use crate::{Batch, json, print_field};
+use crate::{Batch, json, print::excerpt, print_field};
 
 /// A value as a file holds it.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +20,8 @@ pub enum Cell<'a> {
     Json(&'a [u8]),
     Int(i64),
     Float(f64),
+    /// As text, 0.1 stays `0.1`, which it would not once widened.
+    Float32(f32),
 }
 
 /// Why a row is left out.
@@ -48,6 +53,12 @@ impl CellParser {
     #[inline]
     pub fn kind(&self, column: usize) -> Kind {
         self.columns[column].kind
+    }
+
+    /// Whether a value in this column may stand for a missing one.
+    #[inline]
+    pub fn looks_for_marks(&self, column: usize) -> bool {
+        self.kind(column).is_number() && !self.options.missing.is_empty()
     }
 
     /// Adds `cell` to the batch as the mapper's `column`.
@@ -125,6 +136,14 @@ impl CellParser {
             (Cell::Int(value), Kind::Float) if self.options.missing.is_empty() => {
                 return Ok((value as f64).to_bits());
             }
+            (Cell::Float32(value), Kind::Float) if self.options.missing.is_empty() => {
+                return Ok(f64::from(value).to_bits());
+            }
+            // A mark such as -99.9 is written as the value prints, not as it widens.
+            (Cell::Float32(value), _) => {
+                self.check_marks(value.to_string().as_bytes())?;
+                return self.number(column, Cell::Float(value.into()));
+            }
             (Cell::Json(value), _) if value[0] != b'"' => value,
             (Cell::Json(_), _) => {
                 self.text(column, cell, &mut printed)?;
@@ -175,6 +194,7 @@ impl CellParser {
             }
             Cell::Int(value) => print_field(Kind::Int, &value.to_le_bytes(), out)?,
             Cell::Float(value) => print_field(Kind::Float, &value.to_le_bytes(), out)?,
+            Cell::Float32(value) => out.extend(value.to_string().as_bytes()),
         }
         Ok(())
     }
@@ -184,7 +204,8 @@ impl CellParser {
             Cell::Null | Cell::Text([]) => out.extend(b"null"),
             Cell::Text(text) => self.json(column, self.checked_json(column, text)?, out)?,
             Cell::Json(value) => out.extend_from_slice(value),
-            Cell::Int(_) => self.text(column, cell, out)?,
+            Cell::Float32(value) if !value.is_finite() => json::push_float(value.into(), out),
+            Cell::Int(_) | Cell::Float32(_) => self.text(column, cell, out)?,
             Cell::Float(value) => json::push_float(value, out),
         }
         Ok(())
@@ -204,100 +225,5 @@ impl CellParser {
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
         Self::Bad(failure)
-    }
-}
-
-/// The start of a cell, fit for one line of a message.
-pub fn excerpt(cell: &[u8]) -> String {
-    const SHOWN: usize = 80;
-    let start = String::from_utf8_lossy(&cell[..cell.len().min(SHOWN)]);
-    let mut shown = String::new();
-    for c in start.chars() {
-        if c.is_control() { shown.extend(c.escape_default()) } else { shown.push(c) }
-    }
-    shown + if cell.len() > SHOWN { "..." } else { "" }
-}
-
-#[cfg(test)]
-mod tests {
-    use mr_plan::InputFormat;
-
-    use super::*;
-    use crate::{print_row, read::testing::plan};
-
-    /// The field as it prints, or else the reason and the hint.
-    fn read(kind: Kind, cell: Cell, options: &ReadOptions) -> String {
-        let plan = ReadPlan { options: options.clone(), ..plan(InputFormat::Csv, &[("v", kind)]) };
-        let mut batch = Batch::new(1);
-        match CellParser::new(&plan).push(0, cell, &mut batch) {
-            Ok(()) => String::from_utf8(print_row(&[kind], batch.view().row(0))).unwrap(),
-            Err(Refusal::Missing) => "skipped".into(),
-            Err(Refusal::Bad(bad)) => format!("{bad}; {}", bad.hint.as_deref().unwrap_or("")),
-        }
-    }
-
-    #[test]
-    fn cells_take_the_kind_that_is_asked_for() {
-        for (kind, cell, expected) in [
-            (Kind::Float, Cell::Text(b" +1.5e1 "), "15"),
-            (Kind::Float, Cell::Text(b"-inf"), "-inf"),
-            (Kind::Float, Cell::Int(3), "3"),
-            (Kind::Float, Cell::Json(br#""2.5""#), "2.5"),
-            (Kind::Int, Cell::Text(b"+120.00"), "120"),
-            (Kind::Int, Cell::Text(b"9007199254740993"), "9007199254740993"),
-            (Kind::Int, Cell::Float(-4.0), "-4"),
-            (Kind::Text, Cell::Text(b" a "), " a "),
-            (Kind::Text, Cell::Json(br#""a\u00e9\"""#), "a\u{e9}\""),
-            (Kind::Text, Cell::Json(b"[1, 2]"), "[1, 2]"),
-            (Kind::Text, Cell::Null, ""),
-            (Kind::Json, Cell::Null, "null"),
-            (Kind::Json, Cell::Text(b" [1] "), "[1]"),
-            (Kind::Json, Cell::Float(f64::NAN), r#""NaN""#),
-            (Kind::Msgpack, Cell::Text(br#"{"a": [1, 0.1, null]}"#), r#"{"a":[1,0.1,null]}"#),
-        ] {
-            assert_eq!(read(kind, cell, &ReadOptions::default()), expected, "{cell:?}");
-        }
-    }
-
-    #[test]
-    fn a_misfit_names_the_column_the_cell_and_the_option() {
-        for (kind, cell, reason, hint) in [
-            (Kind::Float, Cell::Text(b"1,5"), "holds `1,5`", "give --decimal-comma"),
-            (Kind::Int, Cell::Text(b"1,234"), "holds `1,234`", "groups digits"),
-            (Kind::Float, Cell::Text(b"1,234.5"), "holds `1,234.5`", "digit groups"),
-            (Kind::Float, Cell::Text(b"n/a"), "holds `n/a`", "--missing 'n/a'"),
-            (Kind::Float, Cell::Text(b" "), "is empty", "--missing ''"),
-            (Kind::Float, Cell::Null, "holds `null`", "--missing 'null'"),
-            (Kind::Float, Cell::Text(b"1e999"), "holds `1e999`", ""),
-            (Kind::Float, Cell::Json(b"true"), "holds `true`", ""),
-            (Kind::Int, Cell::Float(1.5), "holds `1.5`", "as float"),
-            (Kind::Int, Cell::Text(b"9223372036854775808"), "holds `9", "as float"),
-            (Kind::Json, Cell::Text(b"{\n"), r"holds `{\n`", "not valid JSON"),
-        ] {
-            let said = read(kind, cell, &ReadOptions::default());
-            assert!(said.starts_with(&format!("column `v` {reason}")), "{said}");
-            assert!(said.contains(hint), "{said}");
-        }
-    }
-
-    #[test]
-    fn a_decimal_comma_applies_to_text_only_and_rules_out_points() {
-        let options = ReadOptions { decimal_comma: true, ..ReadOptions::default() };
-        let read = |cell| read(Kind::Float, cell, &options);
-        assert_eq!(read(Cell::Text(b"-1,5")), "-1.5");
-        assert_eq!(read(Cell::Json(b"1.5")), "1.5");
-        assert!(read(Cell::Text(b"1.234")).contains("leave out --decimal-comma"));
-        assert!(read(Cell::Text(b"1.234,5")).contains("digit groups"));
-    }
-
-    #[test]
-    fn marks_skip_numbers_only() {
-        let missing = ["", "null", "-999", "NaN"].map(Into::into).into();
-        let options = ReadOptions { missing, ..ReadOptions::default() };
-        for cell in [Cell::Text(b" "), Cell::Null, Cell::Int(-999), Cell::Float(f64::NAN)] {
-            assert_eq!(read(Kind::Float, cell, &options), "skipped");
-        }
-        assert_eq!(read(Kind::Float, Cell::Float(0.1), &options), "0.1");
-        assert_eq!(read(Kind::Text, Cell::Text(b"null"), &options), "null");
     }
 }
