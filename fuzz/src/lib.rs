@@ -10,6 +10,7 @@ pub mod messages;
 pub mod pairs;
 pub mod sequence_files;
 pub mod shuffle_files;
+pub mod text_tables;
 pub mod tokens;
 
 use std::{fs, path::Path};
@@ -65,5 +66,5 @@ mod tests {
         )+};
     }
 
-    tests!(batches keyed_lines messages pairs sequence_files shuffle_files tokens);
+    tests!(batches keyed_lines messages pairs sequence_files shuffle_files text_tables tokens);
 }

@@ -1,0 +1,2 @@
+#![no_main]
+mr_fuzz::target!(text_tables);
