@@ -54,3 +54,11 @@ fn a_file_that_a_token_is_printed_to_becomes_private() {
         assert!(written.len() > 0 && written.permissions().mode() & 0o777 == 0o600, "{command}");
     }
 }
+
+#[test]
+fn up_and_down_say_what_to_do_next() {
+    let cluster = Cluster::new(2);
+    cluster.mr("cluster up").fails(2, ["--local <N>|--hosts <FILE>"]);
+    cluster.mr("cluster down").succeeds().says(["`mr cluster up --local 2`"]);
+    cluster.mr("cluster up --local 2").succeeds().says(["0 missing\n"]);
+}

@@ -84,10 +84,12 @@ impl LocalCluster {
 
     pub fn down(&self) -> Result<()> {
         self.check_exists()?;
-        stop(&self.nodes()?)?;
+        let nodes = self.nodes()?;
+        stop(&nodes)?;
         // `up` logs in again. A tenant's token could not be brought back.
         self.log_out(|role| matches!(role, Role::Tenant(TenantId::ADMIN, _)))?;
-        show::to_stderr("stopped; `mr cluster up --local 1` starts all its nodes again\n");
+        let count = nodes.len().max(1);
+        show::to_stderr(&format!("stopped; `mr cluster up --local {count}` starts it again\n"));
         Ok(())
     }
 
@@ -221,5 +223,8 @@ impl LocalCluster {
 fn is_ready(status: &ClusterStatus, own: &[PathBuf]) -> bool {
     let live = status.nodes.iter().filter(|node| node.liveness == Liveness::Live);
     let is_live = |folder: &PathBuf| live.clone().any(|node| node.pid == NodeHome::running(folder));
-    own.iter().all(is_live) && has_its_voters(status)
+    // The report of another that is down is not worth waiting for.
+    let is_counting =
+        status.health.is_waiting_for_reports && live.clone().count() == status.nodes.len();
+    own.iter().all(is_live) && has_its_voters(status) && !is_counting
 }

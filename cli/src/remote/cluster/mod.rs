@@ -7,7 +7,7 @@ pub mod status;
 
 use std::{fs, num::NonZero, path::PathBuf, time::Duration};
 
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 use mr_client::Client;
 use mr_model::NodeId;
 use mr_net::protocol::{Backup, Invite, RemoveNode};
@@ -89,9 +89,10 @@ pub enum ClusterCommand {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("place").args(["local", "hosts"]).required(true))]
 pub struct UpArgs {
     /// Run this many nodes on this machine, on loopback
-    #[arg(long, value_name = "N", required_unless_present = "hosts", conflicts_with_all = ["hosts", "user"])]
+    #[arg(long, value_name = "N", conflicts_with = "user")]
     local: Option<NonZero<u8>>,
 
     /// Run a node on each host of this file, over ssh; run it again to add or upgrade hosts
