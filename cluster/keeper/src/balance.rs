@@ -1,4 +1,4 @@
-//! Moves blocks from the fullest node to the emptiest. A move is one copy too many, which the
+//! Moves blocks from full nodes to emptier ones. A move is one copy too many, which the
 //! next review trims from the fullest holder.
 
 use std::ops::Bound;
@@ -13,20 +13,18 @@ const CANDIDATES_PER_TICK: usize = 512;
 
 impl Keeper {
     pub(crate) fn rebalance(&mut self, orders: &mut Orders) {
-        let nodes = || self.nodes.iter().filter(|(_, node)| node.takes_blocks());
-        let by_fullness =
-            |a: &(_, &Node), b: &(_, &Node)| a.1.fullness().total_cmp(&b.1.fullness());
-        let Some((&from, source)) = nodes().max_by(by_fullness) else { return };
-        let emptiest = nodes().min_by(by_fullness).map_or(0.0, |(_, node)| node.fullness());
-        let bytes: f64 = nodes().map(|(_, node)| node.bytes as f64).sum();
-        let mean = bytes / nodes().map(|(_, node)| node.capacity()).sum::<f64>();
-        let is_even =
-            source.fullness() <= mean * (1.0 + TOLERANCE) && emptiest >= mean * (1.0 - TOLERANCE);
         // Repair comes first.
-        if is_even || !self.queue.is_empty() {
+        if !self.queue.is_empty() {
             return;
         }
-
+        let nodes = || self.nodes.iter().filter(|(_, node)| node.takes_blocks());
+        let bytes: f64 = nodes().map(|(_, node)| node.kept_bytes() as f64).sum();
+        let mean = bytes / nodes().map(|(_, node)| node.capacity()).sum::<f64>();
+        let is_any_too_empty = nodes().any(|(_, node)| node.fullness() < mean * (1.0 - TOLERANCE));
+        let most = if is_any_too_empty { mean } else { mean * (1.0 + TOLERANCE) };
+        // Not always the fullest, whose blocks may all be wrong for the racks that have room.
+        let sources = Vec::from_iter(nodes().filter(|(_, node)| node.fullness() > most));
+        let Some((&from, source)) = self.random.choice(sources) else { return };
         let after = source.last_moved.map_or(Bound::Unbounded, Bound::Excluded);
         let candidates: Vec<BlockKey> = source
             .blocks
@@ -34,7 +32,7 @@ impl Keeper {
             .take(CANDIDATES_PER_TICK)
             .copied()
             .collect();
-        let mut left = source.bytes as f64;
+        let mut left = source.kept_bytes() as f64;
         self.node_mut(from).last_moved = candidates.last().copied();
         for key in candidates {
             let fullness = (left - key.bytes() as f64) / self.nodes[&from].capacity();
@@ -65,7 +63,7 @@ impl Keeper {
         let others: Vec<NodeId> = holders.iter().copied().filter(|&id| id != from).collect();
         let gains = |id, node: &Node| {
             let fullness = node.fullness() + key.bytes() as f64 / node.capacity();
-            id != from && !node.is_busy() && node.fullness() < mean && fullness <= limit
+            id != from && !node.is_busy_fetching() && node.fullness() < mean && fullness <= limit
         };
         let to = self.choose(key, &others, &[], gains)?;
         holders.push(to);

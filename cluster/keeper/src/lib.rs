@@ -18,6 +18,8 @@ mod reports;
 mod review;
 #[cfg(test)]
 mod simulation;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -48,7 +50,7 @@ pub struct Keeper {
     /// How many nodes are not leaving.
     staying: usize,
     blocks: BTreeMap<BlockKey, Replicas>,
-    /// Blocks to review, those with the fewest copies first.
+    /// Blocks to review, the most urgent first.
     queue: BTreeSet<(usize, BlockKey)>,
     /// Blocks to review when something that was asked for is overdue.
     timers: BTreeSet<(Time, BlockKey)>,
@@ -202,12 +204,21 @@ impl Keeper {
     }
 
     fn enqueue(&mut self, key: BlockKey) {
-        self.queue.insert((self.copies(key), key));
+        self.queue.insert((self.place_in_line(key), key));
+    }
+
+    /// Freeing space waits for no node, and so goes first. Trimming can wait, and goes last.
+    fn place_in_line(&self, key: BlockKey) -> usize {
+        match (self.copies(key), self.due(key)) {
+            (_, 0) => 0,
+            (copies, due) if copies > due => usize::MAX,
+            (copies, _) => copies,
+        }
     }
 
     fn review_blocks_of(&mut self, node: NodeId) {
         let entries: Vec<_> =
-            self.nodes[&node].blocks.iter().map(|&key| (self.copies(key), key)).collect();
+            self.nodes[&node].blocks.iter().map(|&key| (self.place_in_line(key), key)).collect();
         self.queue.extend(entries);
         self.retry_wanting_at = self.now;
     }

@@ -4,7 +4,10 @@ use std::{collections::BTreeSet, time::Duration};
 
 use mr_model::{BlockKey, Liveness};
 
-use crate::{SILENT_AFTER, Time};
+use crate::{SILENT_AFTER, Time, replicas::Mark};
+
+/// Orders leave most of a node's disk and network to its users, and are done before they are overdue.
+const ORDERED_BYTES: u64 = 256 << 20;
 
 pub struct Node {
     pub rack: String,
@@ -20,6 +23,9 @@ pub struct Node {
     pub blocks: BTreeSet<BlockKey>,
     pub bytes: u64,
     pub free: u64,
+    /// What it has been ordered to check, and to delete.
+    pub checking_bytes: u64,
+    pub deleting_bytes: u64,
     /// What is on its way there.
     pub incoming_bytes: u64,
     /// What of that it has been ordered to fetch. A writer's word does not hold up repair.
@@ -50,6 +56,8 @@ impl Node {
             blocks: BTreeSet::new(),
             bytes: 0,
             free: 0,
+            checking_bytes: 0,
+            deleting_bytes: 0,
             incoming_bytes: 0,
             fetching: BTreeSet::new(),
             fetching_bytes: 0,
@@ -86,18 +94,37 @@ impl Node {
         self.free.saturating_sub(self.incoming_bytes)
     }
 
-    /// Repair leaves most of a node's disk and network to its users.
-    pub fn is_busy(&self) -> bool {
-        self.fetching.len() >= 2048 || self.fetching_bytes >= 256 << 20
+    pub fn is_busy_fetching(&self) -> bool {
+        self.fetching.len() >= 2048 || self.fetching_bytes >= ORDERED_BYTES
+    }
+
+    pub fn is_busy_checking(&self) -> bool {
+        self.checking_bytes >= ORDERED_BYTES
+    }
+
+    /// Call it whenever a mark changes. `None` is no copy.
+    pub fn recount(&mut self, key: BlockKey, before: Option<Mark>, after: Option<Mark>) {
+        for (mark, sign) in [(before, -1), (after, 1)] {
+            let bytes = match mark {
+                Some(Mark::Checking(_)) => &mut self.checking_bytes,
+                Some(Mark::Deleting(_)) => &mut self.deleting_bytes,
+                _ => continue,
+            };
+            *bytes = bytes.strict_add_signed(sign * key.bytes() as i64);
+        }
     }
 
     pub fn capacity(&self) -> f64 {
         (self.bytes + self.free).max(1) as f64
     }
 
+    pub fn kept_bytes(&self) -> u64 {
+        self.bytes - self.deleting_bytes
+    }
+
     /// The share of its space that blocks will take.
     pub fn fullness(&self) -> f64 {
-        (self.bytes + self.incoming_bytes) as f64 / self.capacity()
+        (self.kept_bytes() + self.incoming_bytes) as f64 / self.capacity()
     }
 
     pub fn state(&self) -> NodeState {

@@ -42,7 +42,11 @@ impl Replicas {
 
 impl Replica {
     pub fn counts(&self) -> bool {
-        !matches!(self.mark, Mark::Damaged | Mark::Deleting(_))
+        !self.is_damaged() && !self.is_deleting()
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        matches!(self.mark, Mark::Deleting(_))
     }
 
     pub fn is_damaged(&self) -> bool {

@@ -62,6 +62,7 @@ impl Keeper {
         } else {
             node.bytes -= u64::from(node.blocks.remove(&key)) * key.bytes();
         }
+        node.recount(key, before.map(|copy| copy.mark), replicas.on(id).map(|copy| copy.mark));
         match holding {
             Some(Holding { is_damaged: false, .. }) => {
                 self.stop_expecting(key, |node, _| node == id)

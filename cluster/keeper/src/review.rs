@@ -18,13 +18,15 @@ const BUSY_PER_TICK: usize = 256;
 /// Space may have come free without any event that says so.
 const RETRY_WANTING: Duration = Duration::from_secs(15);
 
-/// There is a node for a further copy, but it has enough to fetch.
+/// The nodes that a block needs have enough orders for now.
 struct Busy;
 
 impl Keeper {
     pub(crate) fn review_queue(&mut self, orders: &mut Orders) {
         while let Some(&(_, key)) = self.timers.first().filter(|(time, _)| *time <= self.now) {
             self.timers.pop_first();
+            // At once, or a lost order could keep a node busy for the blocks ahead of this one.
+            self.drop_what_is_overdue(key, orders);
             self.enqueue(key);
         }
         if self.now >= self.retry_wanting_at {
@@ -33,15 +35,15 @@ impl Keeper {
         }
         let mut postponed = Vec::new();
         for _ in 0..REVIEWS_PER_TICK {
-            let Some((urgency, key)) = self.queue.pop_first() else { break };
+            let Some((_, key)) = self.queue.pop_first() else { break };
             if let Err(Busy) = self.review(key, orders) {
-                postponed.push((urgency, key));
+                postponed.push(key);
             }
             if postponed.len() == BUSY_PER_TICK {
                 break;
             }
         }
-        self.queue.extend(postponed);
+        postponed.into_iter().for_each(|key| self.enqueue(key));
     }
 
     fn review(&mut self, key: BlockKey, orders: &mut Orders) -> Result<(), Busy> {
@@ -53,7 +55,7 @@ impl Keeper {
             Some(replicas) if replicas.need.copies == 0 => self.delete_all_but(key, &[], orders),
             Some(_) => {
                 self.repair(key, orders)?;
-                self.trim(key, orders);
+                self.trim(key, orders)?;
             }
         }
         Ok(())
@@ -66,16 +68,16 @@ impl Keeper {
         let gone: Vec<NodeId> = expected.map(|(id, _)| *id).filter(is_gone).collect();
         self.stop_expecting(key, |id, until| until <= now || gone.contains(&id));
 
-        for copy in self.blocks.get_mut(&key).into_iter().flat_map(|all| &mut all.copies) {
-            match copy.mark {
+        let copies = self.blocks.get(&key).map(|all| all.copies.clone());
+        for Replica { node, mark, .. } in copies.into_iter().flatten() {
+            match mark {
                 Mark::Checking(until) | Mark::Checked(until) if until <= now => {
-                    copy.mark = Mark::Sound;
+                    self.set_mark(key, node, Mark::Sound);
                 }
                 // A check voids the delete if that is still under way, and tells how things stand.
-                Mark::Deleting(until) if until <= now && self.nodes[&copy.node].is_live() => {
-                    copy.mark = Mark::Deleting(now + PATIENCE);
-                    self.timers.insert((now + PATIENCE, key));
-                    orders.push((copy.node, Order::Check(key)));
+                Mark::Deleting(until) if until <= now && self.nodes[&node].is_live() => {
+                    self.set_mark(key, node, Mark::Deleting(now + PATIENCE));
+                    orders.push((node, Order::Check(key)));
                 }
                 _ => {}
             }
@@ -103,19 +105,19 @@ impl Keeper {
             if self.sources(key).is_empty() || self.choose(key, &chosen, &[], helps).is_none() {
                 return Ok(());
             }
-            let is_free = |id, node: &Node| helps(id, node) && !node.is_busy();
+            let is_free = |id, node: &Node| helps(id, node) && !node.is_busy_fetching();
             let target = self.choose(key, &chosen, &[], is_free).ok_or(Busy)?;
             self.fetch(key, target, orders);
         }
     }
 
     /// Deletes the copies that are too many, once those that stay have been checked.
-    fn trim(&mut self, key: BlockKey, orders: &mut Orders) {
+    fn trim(&mut self, key: BlockKey, orders: &mut Orders) -> Result<(), Busy> {
         let due = self.due(key).max(1);
         let mut staying: Vec<NodeId> =
             self.counted(key).filter(|id| self.nodes[id].takes_blocks()).collect();
         if staying.len() < due || self.deletable(key).count() == due {
-            return;
+            return Ok(());
         }
         while staying.len() > due {
             let spare = staying.iter().copied().filter(|&id| self.can_spare(&staying, id));
@@ -125,34 +127,40 @@ impl Keeper {
             staying.retain(|&id| id != fullest);
         }
 
-        let (replicas, until) =
-            (self.blocks.get_mut(&key).expect("it is due"), self.now + PATIENCE);
-        let mut all_are_checked = true;
-        for copy in replicas.copies.iter_mut().filter(|copy| staying.contains(&copy.node)) {
-            all_are_checked &= matches!(copy.mark, Mark::Checked(_));
-            if copy.mark == Mark::Sound {
-                copy.mark = Mark::Checking(until);
-                self.timers.insert((until, key));
-                orders.push((copy.node, Order::Check(key)));
-            }
-        }
-        if all_are_checked {
+        let kept = || self.blocks[&key].copies.iter().filter(|copy| staying.contains(&copy.node));
+        if kept().all(|copy| matches!(copy.mark, Mark::Checked(_))) {
             self.delete_all_but(key, &staying, orders);
+            return Ok(());
         }
+        let unchecked: Vec<NodeId> =
+            kept().filter(|copy| copy.mark == Mark::Sound).map(|copy| copy.node).collect();
+        if unchecked.iter().any(|id| self.nodes[id].is_busy_checking()) {
+            return Err(Busy);
+        }
+        for node in unchecked {
+            self.set_mark(key, node, Mark::Checking(self.now + PATIENCE));
+            orders.push((node, Order::Check(key)));
+        }
+        Ok(())
     }
 
     fn delete_all_but(&mut self, key: BlockKey, staying: &[NodeId], orders: &mut Orders) {
-        let doomed: Vec<Replica> = self.deletable(key).collect();
-        let until = self.now + PATIENCE;
-        for Replica { node, generation, .. } in doomed {
-            let copy = self.blocks.get_mut(&key).and_then(|all| all.on(node)).expect("just listed");
+        for Replica { node, generation, .. } in Vec::from_iter(self.deletable(key)) {
             if staying.contains(&node) {
-                copy.mark = Mark::Sound;
+                self.set_mark(key, node, Mark::Sound);
             } else {
-                copy.mark = Mark::Deleting(until);
-                self.timers.insert((until, key));
+                self.set_mark(key, node, Mark::Deleting(self.now + PATIENCE));
                 orders.push((node, Order::Delete { key, reign: self.reign, generation }));
             }
+        }
+    }
+
+    fn set_mark(&mut self, key: BlockKey, node: NodeId, mark: Mark) {
+        let copy = self.blocks.get_mut(&key).and_then(|all| all.on(node)).expect("it has a copy");
+        let before = std::mem::replace(&mut copy.mark, mark);
+        self.node_mut(node).recount(key, Some(before), Some(mark));
+        if let Mark::Checking(until) | Mark::Deleting(until) = mark {
+            self.timers.insert((until, key));
         }
     }
 
@@ -170,8 +178,7 @@ impl Keeper {
     }
 
     fn deletable(&self, key: BlockKey) -> impl Iterator<Item = Replica> {
-        let is_open = |copy: &Replica| !matches!(copy.mark, Mark::Deleting(_));
         let copies = self.blocks[&key].copies.iter().copied();
-        copies.filter(is_open).filter(|copy| self.nodes[&copy.node].is_live())
+        copies.filter(|copy| !copy.is_deleting() && self.nodes[&copy.node].is_live())
     }
 }

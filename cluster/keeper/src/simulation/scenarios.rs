@@ -3,12 +3,17 @@ use std::{collections::BTreeSet, time::Duration};
 use mr_model::{Health, NodeId};
 
 use super::{DEAD_AFTER, World};
+use crate::node::Node;
 
 const SETTLE: Duration = Duration::from_secs(240);
 const FOR_GOOD: Duration = Duration::from_secs(1 << 30);
 
 fn filled(racks: &[&str], blocks: u8, copies: u8) -> World {
-    let mut world = World::new(0, racks);
+    filled_by(0, racks, blocks, copies)
+}
+
+fn filled_by(seed: u64, racks: &[&str], blocks: u8, copies: u8) -> World {
+    let mut world = World::new(seed, racks);
     world.run(Duration::from_secs(2));
     (0..blocks).for_each(|content| world.put(content, copies));
     world.run(Duration::from_secs(30));
@@ -32,6 +37,8 @@ fn assert_settled(world: &mut World) {
     }
     let Health { short_of_copies, missing, .. } = world.keeper().health();
     assert_eq!((short_of_copies, missing), (0, 0));
+    let is_idle = |node: &Node| node.checking_bytes + node.deleting_bytes == 0;
+    assert!(world.keeper().nodes.values().all(is_idle));
 }
 
 #[test]
@@ -105,17 +112,34 @@ fn trimming_keeps_the_one_sound_copy() {
 }
 
 #[test]
-fn new_nodes_get_their_share_and_then_nothing_moves() {
-    let mut world = filled(&["a", "b"], 200, 2);
-    ["a", "b", "c"].iter().for_each(|rack| _ = world.join(rack));
-    world.run(SETTLE);
-    assert_settled(&mut world);
-    for node in world.nodes.values() {
-        assert!((60..=100).contains(&node.disk.len()), "{} blocks, of 80", node.disk.len());
+fn surplus_copies_go_evenly_so_that_none_has_to_move() {
+    for (nodes, copies) in [(3, 2), (3, 1), (5, 2)] {
+        let mut world = filled(&vec!["a"; nodes], 200, 3);
+        let before = world.fetches;
+        for file in 0..world.files.len() {
+            world.files[file].1 = copies;
+            world.tell_need(world.files[file].0);
+        }
+        world.run(SETTLE);
+        assert_settled(&mut world);
+        assert_eq!(world.fetches, before, "{copies} copies on {nodes} nodes");
     }
-    let before = world.fetches;
-    world.run(SETTLE);
-    assert_eq!(world.fetches, before);
+}
+
+#[test]
+fn new_nodes_get_their_share_and_then_nothing_moves() {
+    for seed in 0..20 {
+        let mut world = filled_by(seed, &["a", "b"], 200, 2);
+        ["a", "b", "c"].iter().for_each(|rack| _ = world.join(rack));
+        world.run(SETTLE);
+        assert_settled(&mut world);
+        for node in world.nodes.values() {
+            assert!((60..=100).contains(&node.disk.len()), "{} blocks, of 80", node.disk.len());
+        }
+        let before = world.fetches;
+        world.run(SETTLE);
+        assert_eq!(world.fetches, before);
+    }
 }
 
 #[test]
