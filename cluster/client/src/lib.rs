@@ -1,6 +1,7 @@
 //! One tenant's files and jobs on a cluster. The command line uses it, and so do nodes, for the
 //! tasks that they run.
 
+mod contents;
 mod get;
 mod job;
 mod names;
@@ -27,6 +28,7 @@ use mr_store::Store;
 use tokio::runtime::Handle;
 
 pub use crate::{
+    contents::{Contents, next_file},
     job::{JobReport, JobRequest, JobStatus, Mirrors, RESULTS, Submission, result_folder},
     names::Inputs,
     put::{Content, Item, Lease},

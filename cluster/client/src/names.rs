@@ -95,13 +95,15 @@ impl Client {
             let (top, outputs) = (listing[0].path.clone(), outputs_in(&listing));
             let mut skipping: Option<StorePath> = None;
             for Listed { path, file } in listing {
+                if skipping.as_ref().is_some_and(|folder| path.below(folder).is_some()) {
+                    continue;
+                }
                 let is_named_output = || {
                     file.is_none()
                         && path.split().is_some_and(|(parent, _)| outputs.contains(&parent))
                 };
                 let is_asked_for = path == top && hidden(typed);
-                if skipping.as_ref().is_some_and(|folder| path.below(folder).is_some()) {
-                } else if (hidden(&path) && !is_asked_for) || is_named_output() {
+                if (hidden(&path) && !is_asked_for) || is_named_output() {
                     inputs.skipped.extend((path.name() != Some(SUCCESS)).then(|| path.clone()));
                     skipping = Some(path);
                 } else {

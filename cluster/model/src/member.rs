@@ -31,13 +31,6 @@ pub struct Member {
     pub is_leaving: bool,
 }
 
-/// How a file is stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Layout {
-    pub block_size: u32,
-    pub copies: u8,
-}
-
 /// The part of the catalog that every node keeps a copy of.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Roster {
@@ -55,12 +48,6 @@ pub struct Roster {
 /// Keeps a key out of logs.
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Secret<T>(pub T);
-
-impl Default for Layout {
-    fn default() -> Self {
-        Self { block_size: 64 << 20, copies: 3 }
-    }
-}
 
 impl Roster {
     pub fn contact(&self, id: NodeId) -> Option<Contact> {

@@ -91,6 +91,10 @@ impl FromStr for StorePath {
     type Err = Failure;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some((scheme, _)) = url_scheme(text) {
+            return Err(Failure::usage(format!("{scheme}:// is not in the cluster"))
+                .hint("give a path that starts with mr:/"));
+        }
         let names = text.strip_prefix(Self::SCHEME).unwrap_or(text).split('/');
         names.filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/").try_into()
     }
@@ -100,6 +104,12 @@ impl fmt::Display for StorePath {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}/{}", Self::SCHEME, self.0)
     }
+}
+
+/// What stands before and after the `://` of a path that lies neither here nor in the cluster.
+pub fn url_scheme(text: &str) -> Option<(&str, &str)> {
+    let is_scheme = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    text.split_once("://").filter(|(name, _)| is_scheme(name) && !matches!(*name, "" | "mr"))
 }
 
 #[cfg(test)]

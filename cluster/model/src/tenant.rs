@@ -1,13 +1,16 @@
-//! What a tenant may use.
+//! What a tenant may use, and what the admin can do to it.
 
 use std::{
     fmt,
+    num::NonZero,
     ops::{Index, IndexMut},
     time::Duration,
 };
 
 use mr_plan::{Failure, Result, show_size};
 use serde::{Deserialize, Serialize};
+
+use crate::{StorePath, TenantId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Quota {
@@ -42,6 +45,27 @@ pub struct Account {
     /// Which tokens are good. Revoking raises it.
     pub login: u32,
     pub is_revoked: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TenantChange {
+    Add(TenantId, Terms),
+    Set(Terms),
+    /// Voids its tokens and cancels its jobs. Its files stay. The admin only changes tokens.
+    Revoke,
+    /// Lets it have new tokens.
+    Restore,
+    Delete,
+    /// Lets it read one of the admin's folders.
+    Share(StorePath),
+    Unshare(StorePath),
+}
+
+/// What is not given stays as it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    pub weight: Option<NonZero<u32>>,
+    pub quotas: Vec<(Quota, u64)>,
 }
 
 impl Quota {

@@ -84,6 +84,7 @@ impl Peers {
     /// Tells every peer, so that none has to wait to find out.
     pub async fn close(&self) {
         self.endpoint.close(0u8.into(), b"");
+        // Enough to send that once. `wait_idle` would add three probe timeouts to every command.
         tokio::time::sleep(Duration::from_millis(1)).await;
     }
 

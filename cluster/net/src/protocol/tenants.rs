@@ -27,7 +27,7 @@ pub struct Deed {
     pub deed: String,
 }
 
-/// Adding and restoring are answered with a token.
+/// Adding, restoring, and revoking the admin are answered with a token.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ChangeTenant {
     pub id: RequestId,
