@@ -9,7 +9,7 @@ use mr_plan::{FileId, FileRef, Task};
 
 use super::{
     Cluster,
-    wire::{ask, contact, login_of, nobody},
+    wire::{ask, login_of, nobody},
 };
 
 /// It is in the victim's content and in all its names.
@@ -155,7 +155,7 @@ fn no_request_reaches_another_tenants_things() {
     let mr_net::Role::Tenant(tenant, _) = login_of(&victim).identity().unwrap().role else {
         panic!()
     };
-    let (node, key) = (contact(&cluster), Outline::of(SECRET.as_bytes()).block.of(tenant));
+    let (node, key) = (cluster.leader().contact(), Outline::of(SECRET.as_bytes()).block.of(tenant));
     let run = RunId { tenant, job: JobId(u64::from_str_radix(&job, 16).unwrap()), term: 0 };
     let target = Target {
         run,

@@ -144,6 +144,15 @@ fn an_output_that_changes_before_it_is_stored_is_written_again() {
 }
 
 #[test]
+fn a_log_is_followed_to_the_jobs_end() {
+    let cluster = Cluster::new(1);
+    let job = begin(&cluster, "slow_second_step", "");
+    let followed = cluster.mr("job logs --follow").arg(&job).succeeds();
+    assert_eq!(cluster.json("job ls")["jobs"][0]["state"], "succeeded");
+    followed.prints(ends_well(&cluster, &job));
+}
+
+#[test]
 fn an_input_that_is_deleted_is_read_whole() {
     let cluster = Cluster::with(1, "slots = 1");
     let job = begin(&cluster, "slow_map", "");

@@ -70,6 +70,23 @@ fn new_nodes_get_a_seat_and_a_share_of_the_blocks() {
 }
 
 #[test]
+fn a_node_that_is_lost_on_its_way_to_a_seat_holds_up_no_other() {
+    let cluster = Cluster::with(1, "slots = 1");
+    let invitation = cluster.mr("cluster invite").succeeds().stdout;
+    let start = |port| node(&cluster, port).args("--join -").stdin(&invitation).start();
+    // It still counts as live when the third joins, and both are offered a seat.
+    let lost = join(&cluster, 7472, "");
+    kill(lost.id(), Signal::KILL);
+    let mut third = start(7474);
+    third.wait_for("started");
+    let _fourth = start(7476);
+    wait_until("the three that are left vote", || {
+        let nodes = cluster.json("cluster status")["nodes"].clone();
+        [2, 3].iter().all(|&index| nodes[index]["role"] == "voter")
+    });
+}
+
+#[test]
 fn only_a_good_invitation_lets_a_node_in() {
     let cluster = Cluster::new(1);
     let expired = cluster.mr("cluster invite --valid 0s").succeeds().stdout;

@@ -1,8 +1,10 @@
 //! Clusters of real daemons on loopback.
 
 mod access;
+mod door;
 mod everywhere;
 mod files;
+mod flags;
 mod formats;
 mod job_faults;
 mod jobs;

@@ -7,6 +7,7 @@ use std::{
     path::PathBuf,
 };
 
+use mr_model::{Contact, NodeId};
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -176,6 +177,10 @@ impl Drop for Cluster {
 }
 
 impl Node {
+    pub fn contact(&self) -> Contact {
+        Contact { id: NodeId(self.id), address: self.address.parse().unwrap() }
+    }
+
     pub fn kill(&self) {
         kill(self.pid, Signal::KILL);
         wait_until("a node has died", || !is_alive(self.pid));

@@ -12,11 +12,6 @@ pub fn login_of(desk: &Desk) -> Credentials {
     fs::read_to_string(desk.home().join("login")).unwrap().parse().unwrap()
 }
 
-pub fn contact(cluster: &Cluster) -> Contact {
-    let leader = cluster.leader();
-    Contact { id: NodeId(leader.id), address: leader.address.parse().unwrap() }
-}
-
 /// It claims to be the admin, and trusts the cluster, but another authority has signed it.
 pub fn nobody(cluster: &Cluster) -> Credentials {
     let (real, role) = (login_of(cluster), Role::Tenant(TenantId::ADMIN, 0));
@@ -58,7 +53,7 @@ pub fn ask(credentials: &Credentials, node: Contact, request: &Request) -> Resul
 #[test]
 fn bad_messages_are_refused_in_bounded_memory() {
     let cluster = Cluster::new(1);
-    let (login, node) = (login_of(&cluster.tenant("eve")), contact(&cluster));
+    let (login, node) = (login_of(&cluster.tenant("eve")), cluster.leader().contact());
     let before = resident_bytes(cluster.leader().pid);
     let refusal = |length: u32, body: &[u8]| {
         exchange(&login, node, &[&length.to_le_bytes(), body].concat()).unwrap_err()
@@ -87,7 +82,7 @@ fn bad_messages_are_refused_in_bounded_memory() {
 fn a_small_request_cannot_multiply_itself() {
     use mr_net::protocol::{JobFiles, Write};
     let cluster = Cluster::new(1);
-    let (login, node) = (login_of(&cluster), contact(&cluster));
+    let (login, node) = (login_of(&cluster), cluster.leader().contact());
     let refusal = |request: Request| ask(&login, node, &request).unwrap_err();
     let chain = |onward: Vec<u64>| {
         refusal(Write { blocks: vec![], onward: onward.into_iter().map(NodeId).collect() }.into())

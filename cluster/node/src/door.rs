@@ -2,16 +2,22 @@
 
 use std::{
     sync::{Arc, Mutex},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use dashmap::DashMap;
 use mr_model::{Quota, TenantId, limits, revoked};
 use mr_net::{Answer, Exchange, Identity, Port, Refusal, Role, Visitor, protocol::Request};
 use mr_plan::Failure;
-use tokio::sync::Semaphore;
+use tokio::{
+    sync::Semaphore,
+    time::{sleep, timeout},
+};
 
 use crate::{Node, locked, requests};
+
+/// Longer than a change to a tenant takes to be answered.
+const ADMINS_GRACE: Duration = Duration::from_secs(10);
 
 /// One for each tenant, and one for all who are invited. Nodes pass freely.
 #[derive(Default)]
@@ -47,8 +53,6 @@ async fn attend(node: &Arc<Node>, visitor: &Visitor, port: Port) -> Result<(), F
         Role::Invited => Some(node.gates.of(None)),
         Role::Tenant(tenant, _) => Some(node.gates.of(Some(tenant))),
     };
-    let mut roster = node.roster.subscribe();
-    roster.mark_changed();
     let _counted = gate
         .as_ref()
         .map(|gate| gate.connections.clone().try_acquire_owned())
@@ -57,43 +61,42 @@ async fn attend(node: &Arc<Node>, visitor: &Visitor, port: Port) -> Result<(), F
             Failure::job(format!("a tenant may have {} connections to a node", limits::CONNECTIONS))
                 .hint("run fewer commands at once")
         })?;
-    // A request that waits for its turn does not keep a revocation waiting.
-    let (mut was_known, mut waiting) = (false, None);
-    loop {
-        let turn = async {
-            if waiting.is_none() {
-                waiting = Some(visitor.next_request().await?);
-            }
-            match &gate {
-                Some(gate) => Some(gate.requests.clone().acquire_owned().await.ok()),
-                None => Some(None),
-            }
+    tokio::select! {
+        biased;
+        reason = loss_of_standing(node, identity) => Err(reason),
+        () = take_requests(node, visitor, gate) => Ok(()),
+    }
+}
+
+/// Waits until a visitor's connection has to be cut.
+async fn loss_of_standing(node: &Node, identity: &Identity) -> Failure {
+    let (mut roster, mut was_known) = (node.roster.subscribe(), false);
+    let reason = loop {
+        match check_standing(node, identity) {
+            Ok(()) => was_known = true,
+            Err(Refusal::Failed(failure)) => break failure,
+            Err(Refusal::Unavailable(_)) if was_known => break revoked(),
+            Err(Refusal::Unavailable(_)) => {}
+        }
+        // Certificates also expire.
+        let _ = timeout(Duration::from_secs(60), roster.changed()).await;
+    };
+    // Its next token is on the way, and closing would drop that. New requests fail meanwhile.
+    if was_known && matches!(identity.role, Role::Tenant(TenantId::ADMIN, _)) {
+        sleep(ADMINS_GRACE).await;
+    }
+    reason
+}
+
+async fn take_requests(node: &Arc<Node>, visitor: &Visitor, gate: Option<Arc<Gate>>) {
+    while let Some(mut exchange) = visitor.next_request().await {
+        let permit = match &gate {
+            Some(gate) => gate.requests.clone().acquire_owned().await.ok(),
+            None => None,
         };
-        let permit = tokio::select! {
-            turn = turn => match turn {
-                None => return Ok(()),
-                permit => permit,
-            },
-            _ = roster.changed() => None,
-        };
-        let standing = match check_standing(node, identity) {
-            Err(Refusal::Failed(failure)) => return Err(failure),
-            Err(_) if was_known => return Err(revoked()),
-            standing => standing,
-        };
-        was_known = standing.is_ok();
-        let Some((permit, mut exchange)) =
-            permit.and_then(|permit| Some((permit, waiting.take()?)))
-        else {
-            continue;
-        };
-        let (node, identity, gate) = (node.clone(), identity.clone(), gate.clone());
+        let (node, identity, gate) = (node.clone(), visitor.identity.clone(), gate.clone());
         tokio::spawn(async move {
-            let answer = async {
-                standing?;
-                answer(&node, &identity, gate.as_deref(), &mut exchange).await
-            };
-            if let Err(refusal) = answer.await {
+            if let Err(refusal) = answer(&node, &identity, gate.as_deref(), &mut exchange).await {
                 let _ = exchange.send(&Answer::<()>::Err(refusal)).await;
             }
             drop(permit);
@@ -108,6 +111,7 @@ async fn answer(
     exchange: &mut Exchange,
 ) -> Answer<()> {
     let request: Request = exchange.receive().await?;
+    check_standing(node, identity)?;
     if !request.access().admits(identity.role) {
         let (name, role) = (request.name(), identity.role);
         tracing::info!(request = name, %role, "refused");
@@ -115,6 +119,11 @@ async fn answer(
     }
     if let (Role::Tenant(tenant, _), Some(gate)) = (identity.role, gate) {
         node.roster().account(tenant)?.check(Quota::Requests, gate.count_request())?;
+        let is_read = matches!(request, Request::Read(_) | Request::FetchShuffle(_));
+        // The login may have been revoked since.
+        if is_read && !node.has_heard_within(node.config.dead_after.max(mr_keeper::SILENT_AFTER)) {
+            return Err(Refusal::unavailable("it is cut off from the leader"));
+        }
     }
     requests::answer(node, identity, request, exchange).await
 }

@@ -1,6 +1,9 @@
 //! A node's reports to the leader, whose answers are its orders.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use mr_model::random_id;
 use mr_net::{
@@ -10,7 +13,7 @@ use mr_net::{
 use mr_plan::Failure;
 use tokio::time::timeout;
 
-use crate::{Node, upkeep};
+use crate::{Node, locked, upkeep};
 
 const INTERVAL: Duration = Duration::from_millis(250);
 
@@ -50,12 +53,12 @@ async fn report(node: &Arc<Node>, boot: u64, description: &mut Option<Describe>)
     let (Instructions { blocks, orders, roster, ended }, _) = link.try_once(beat).await?;
     node.client.link.set_leader(link.leader());
     node.store.answered(blocks);
-    node.metrics.heartbeat_answered();
     if !orders.is_empty() || !ended.is_empty() {
         node.data_runtime.spawn(upkeep::obey(node.clone(), orders, ended));
     }
     if let Some(roster) = roster {
         node.adopt(roster).await;
     }
+    *locked(&node.answered) = Some(Instant::now());
     blocks.map_err(|_| Refusal::unavailable("it wants all blocks reported again"))
 }

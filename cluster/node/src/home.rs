@@ -26,7 +26,8 @@ pub struct NodeHome {
 }
 
 impl NodeHome {
-    /// The founder leaves the admin's token in this file.
+    /// The admin's token is left in this file by whoever founds or restores the cluster, and by
+    /// every leader once it has been replaced.
     pub const ADMIN_TOKEN: &str = "admin.token";
 
     pub fn claim(path: &Path) -> Result<Self> {
@@ -80,6 +81,10 @@ impl NodeHome {
 
     pub fn save_identity(&self, credentials: &Credentials) -> Result<()> {
         disk::save(&self.path.join("identity"), credentials)
+    }
+
+    pub fn save_admin_token(&self, token: &Credentials) -> Result<()> {
+        disk::replace(&self.path.join(Self::ADMIN_TOKEN), (token.to_token() + "\n").as_bytes())
     }
 
     /// Creates a cluster of one.
@@ -139,8 +144,7 @@ impl NodeHome {
         let own: Contact =
             roster.contact(id).ok_or_else(|| Failure::job("this node has been removed"))?;
         self.catalog(roster.epoch).found(state, own)?;
-        let token = state.token_for(TenantId::ADMIN)?.to_token() + "\n";
-        disk::replace(&self.path.join(Self::ADMIN_TOKEN), token.as_bytes())?;
+        self.save_admin_token(&state.token_for(TenantId::ADMIN)?)?;
         self.save_roster(roster)
     }
 }

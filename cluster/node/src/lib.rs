@@ -15,7 +15,10 @@ mod start;
 mod tasks;
 mod upkeep;
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::{
+    sync::{Arc, Mutex, MutexGuard},
+    time::{Duration, Instant},
+};
 
 use mr_catalog::Catalog;
 use mr_client::{Client, blocking};
@@ -49,6 +52,8 @@ struct Node {
     control_link: Link,
     /// The leader has made itself known.
     announced: Notify,
+    /// When a leader last answered its heartbeat.
+    answered: Mutex<Option<Instant>>,
     /// Over the data port. It has to be told whom it acts for.
     client: Client,
     data_runtime: Handle,
@@ -77,6 +82,10 @@ impl Node {
     fn leader(&self) -> Answer<Arc<Leader>> {
         let leader = locked(&self.leader).clone();
         leader.filter(|leader| leader.is_in_touch()).ok_or_else(Refusal::not_leader)
+    }
+
+    fn has_heard_within(&self, time: Duration) -> bool {
+        locked(&self.answered).is_some_and(|answered| answered.elapsed() < time)
     }
 
     /// Takes a roster, if it is later than its own.

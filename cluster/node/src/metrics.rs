@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     fmt::{Display, Write},
     sync::{Arc, Mutex},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use mr_client::blocking;
@@ -24,7 +24,6 @@ pub struct Metrics(Mutex<Counts>);
 
 #[derive(Default, Clone)]
 struct Counts {
-    last_heartbeat: Option<Instant>,
     tasks_succeeded: u64,
     tasks_failed: u64,
     traffic: Traffic,
@@ -41,10 +40,6 @@ pub async fn serve(node: Arc<Node>, server: Server) -> Failure {
 }
 
 impl Metrics {
-    pub fn heartbeat_answered(&self) {
-        locked(&self.0).last_heartbeat = Some(Instant::now());
-    }
-
     pub fn task_ended(&self, has_succeeded: bool) {
         let counts = &mut *locked(&self.0);
         counts.tasks_succeeded += u64::from(has_succeeded);
@@ -58,15 +53,11 @@ impl Metrics {
     pub fn job_ended(&self, state: &JobState) {
         *locked(&self.0).jobs_ended.entry(state.name()).or_default() += 1;
     }
-
-    fn is_healthy(&self) -> bool {
-        locked(&self.0).last_heartbeat.is_some_and(|time| time.elapsed() < HEALTHY_FOR)
-    }
 }
 
 async fn answer(node: Arc<Node>, request: Request) -> Response {
     match request.uri.path() {
-        "/health" if node.metrics.is_healthy() => Response::line(StatusCode::OK, "ok"),
+        "/health" if node.has_heard_within(HEALTHY_FOR) => Response::line(StatusCode::OK, "ok"),
         "/health" => Response::line(StatusCode::SERVICE_UNAVAILABLE, "no leader answers this node"),
         "/metrics" => {
             let mut out = Exposition::default();
@@ -91,7 +82,11 @@ async fn of_node(node: &Arc<Node>, out: &mut Exposition) {
     let cluster = node.credentials.cluster();
     let labels = format!(r#"{{cluster="{cluster}",node="{id}",version="{version}"}}"#);
     out.family("node_info", "Which node this is.", [(labels, 1)]);
-    out.one("node_healthy", "Whether a leader answers it.", u8::from(node.metrics.is_healthy()));
+    out.one(
+        "node_healthy",
+        "Whether a leader answers it.",
+        u8::from(node.has_heard_within(HEALTHY_FOR)),
+    );
     out.one("node_leader", "Whether it leads.", u8::from(node.leader().is_ok()));
 
     let slots = node.roster().members.get(&id).map_or(0, |member| member.profile.slots);

@@ -94,6 +94,7 @@ pub fn run(config: Config, machine: Machine, invitation: Option<Credentials>) ->
             data: data_port,
             control: control_port,
             announced: Default::default(),
+            answered: Default::default(),
             data_runtime: data.handle().clone(),
             catalog: Default::default(),
             leader: Default::default(),

@@ -27,7 +27,7 @@ const HEAD: TableDefinition<u64, &[u8]> = TableDefinition::new("head");
 /// What is sent to a follower at once, beyond one entry.
 const MESSAGE_BYTES: usize = 2 << 20;
 
-type Stepped<T> = Result<T, Box<dyn Error + Send + Sync>>;
+type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 #[derive(Clone)]
 pub struct Log {
@@ -36,7 +36,7 @@ pub struct Log {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct LogEntry(pub EntryOf<Types>);
+struct LogEntry(EntryOf<Types>);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Head {
@@ -85,11 +85,11 @@ impl Log {
     pub fn change(
         &self,
         bytes: usize,
-        change: impl FnOnce(&mut Table<u64, &[u8]>, &mut Head) -> Stepped<()>,
+        change: impl FnOnce(&mut Table<u64, &[u8]>, &mut Head) -> Fallible<()>,
     ) -> io::Result<()> {
         // If even the reserve is too small, the write says so.
         self.reserve.make_room(2 * bytes as u64);
-        let commit = || -> Stepped<()> {
+        let commit = || -> Fallible<()> {
             let transaction = self.database.begin_write()?;
             let mut heads = transaction.open_table(HEAD)?;
             let mut head = read_head(&heads)?;
@@ -103,7 +103,7 @@ impl Log {
 
     fn read<T>(
         &self,
-        read: impl FnOnce(ReadOnlyTable<u64, &[u8]>, Head) -> Stepped<T>,
+        read: impl FnOnce(ReadOnlyTable<u64, &[u8]>, Head) -> Fallible<T>,
     ) -> io::Result<T> {
         let read = || {
             let transaction = self.database.begin_read()?;
@@ -115,14 +115,14 @@ impl Log {
     async fn change_aside(
         &self,
         bytes: usize,
-        change: impl FnOnce(&mut Table<u64, &[u8]>, &mut Head) -> Stepped<()> + Send + 'static,
+        change: impl FnOnce(&mut Table<u64, &[u8]>, &mut Head) -> Fallible<()> + Send + 'static,
     ) -> io::Result<()> {
         let log = self.clone();
         blocking(move || log.change(bytes, change)).await
     }
 }
 
-fn read_head(table: &impl ReadableTable<u64, &'static [u8]>) -> Stepped<Head> {
+fn read_head(table: &impl ReadableTable<u64, &'static [u8]>) -> Fallible<Head> {
     Ok(table.get(0)?.map(|sealed| Head::unseal(sealed.value())).transpose()?.unwrap_or_default())
 }
 

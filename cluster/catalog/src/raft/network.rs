@@ -74,8 +74,8 @@ fn encode(value: &impl Serialize) -> Answer<Bytes> {
 }
 
 impl Voter {
-    /// Raft's own deadline is ignored: it is one heartbeat, too short for a busy disk, and the
-    /// connection notices a peer that is gone.
+    /// Raft leaves its deadline to us, and it is ignored: one heartbeat is too short for a busy
+    /// disk, and the connection notices a peer that is gone.
     async fn call<T: DeserializeOwned>(&self, message: Message) -> Result<T, Unreachable<Types>> {
         let Network { peers, epoch } = &self.network;
         let call = async {

@@ -151,10 +151,10 @@ impl Job {
     }
 
     fn if_running(&mut self) -> Result<&mut Self> {
-        match self.record.state.name() {
-            _ if self.is_running() => Ok(self),
-            state => Err(Failure::job(format!("the job has ended already: {state}"))),
+        if self.is_running() {
+            return Ok(self);
         }
+        Err(Failure::job(format!("the job has ended already: {}", self.record.state.name())))
     }
 
     fn rearrange(&mut self, moves: Moves, counter: &mut Counter) -> Result<()> {
@@ -181,9 +181,9 @@ impl Job {
     /// was working on stays too, so that its task can be run again.
     fn end(&mut self, state: JobState, now: Timestamp, counter: &mut Counter) {
         use JobFolder::{Archive, Data, Inputs, Uploads};
-        let is_over_quota = counter.check(Quota::Storage, 0).and(counter.check(Quota::Files, 0));
+        let within_quota = counter.check(Quota::Storage, 0).and(counter.check(Quota::Files, 0));
         let kept: &[_] = match state {
-            _ if is_over_quota.is_err() => &[Archive],
+            _ if within_quota.is_err() => &[Archive],
             JobState::Failed { .. } => &[Archive, Uploads, Inputs, Data],
             _ => &[Archive, Uploads],
         };

@@ -30,6 +30,10 @@ impl Recent {
         self.0.get(&tenant)?.results.get(&id).copied()
     }
 
+    pub fn forget(&mut self, tenant: TenantId) {
+        self.0.remove(&tenant);
+    }
+
     pub fn insert(&mut self, tenant: TenantId, id: RequestId, now: Timestamp, applied: Applied) {
         let Requests { results, order } = self.0.entry(tenant).or_default();
         results.insert(id, applied);

@@ -84,7 +84,7 @@ impl State {
                 return Err(Failure::job(format!("tenant {name} exists already"))
                     .hint(format!("`mr tenant token {name}` gives it another token")));
             }
-            (TenantChange::Set(_) | TenantChange::Restore, found) => found?,
+            (TenantChange::Set(_) | TenantChange::Revoke | TenantChange::Restore, found) => found?,
             (_, Ok(TenantId::ADMIN)) => {
                 return Err(Failure::usage("name a tenant other than admin"));
             }
@@ -111,6 +111,8 @@ impl State {
                 account.weight = terms.weight.map_or(account.weight, u32::from);
                 terms.quotas.into_iter().for_each(|(quota, amount)| account.quotas[quota] = amount);
             }
+            // No one could let the admin back in.
+            TenantChange::Revoke if id == TenantId::ADMIN => account.login += 1,
             TenantChange::Revoke => {
                 (account.login, account.is_revoked) = (account.login + 1, true);
                 tenant.jobs.cancel_all(now, &mut Counter { needs, tenant: id, account });
@@ -121,6 +123,7 @@ impl State {
                 tenant.trees().for_each(|(entry, held)| counter.remove(entry, held));
                 self.tenants.remove(&id);
                 self.roster.accounts.remove(&id);
+                self.recent.forget(id);
             }
             TenantChange::Share(path) => {
                 let name =

@@ -1,11 +1,14 @@
 use std::collections::BTreeMap;
 
 use mr_model::{
-    Block, Change, Existing, LeaseId, Piece, RequestId, StorePath, TenantId, Timestamp,
+    Block, Change, Existing, LeaseId, Piece, RequestId, StorePath, TenantChange, TenantId,
+    Timestamp, limits,
 };
 use mr_plan::Result;
 
 use super::{Applied, Command, Needs, Proposal, State};
+
+const ADA: TenantId = TenantId(1);
 
 struct Fixture {
     state: State,
@@ -36,11 +39,18 @@ impl Fixture {
         Self { needs: state.needs(), state, requests: 0 }
     }
 
-    fn apply(&mut self, change: Change) -> Result<Applied> {
+    fn propose(&mut self, tenant: TenantId, command: Command) -> Result<Applied> {
         self.requests += 1;
-        let (id, tenant, command) =
-            (RequestId(self.requests), TenantId::ADMIN, Command::Files(change));
+        let id = RequestId(self.requests);
         self.state.apply(Proposal { id, tenant, time: Timestamp(0), command }, &mut self.needs)
+    }
+
+    fn apply(&mut self, change: Change) -> Result<Applied> {
+        self.propose(TenantId::ADMIN, Command::Files(change))
+    }
+
+    fn change_ada(&mut self, change: TenantChange) {
+        self.propose(TenantId::ADMIN, Command::Tenant("ada".into(), change)).unwrap();
     }
 
     fn stage(&mut self, existing: Existing, pieces: Vec<Piece>) -> Result<LeaseId> {
@@ -97,6 +107,30 @@ fn a_put_that_is_resumed_frees_what_the_cut_one_pinned() {
     catalog.stage(Existing::Refuse, vec![file("b", 2)]).unwrap();
     catalog.put(Existing::Refuse, vec![file("a", 3)]).unwrap();
     assert_eq!([1, 2, 3].map(|content| catalog.copies(content)), [0, 3, 3]);
+}
+
+#[test]
+fn each_tenant_has_only_so_many_unfinished_puts() {
+    let mut catalog = Fixture::new();
+    catalog.change_ada(TenantChange::Add(ADA, Default::default()));
+    let leases = [(); limits::LEASES].map(|()| catalog.stage(Existing::Refuse, vec![]).unwrap());
+    let refusal = catalog.stage(Existing::Refuse, vec![]).unwrap_err();
+    assert_eq!(refusal.message, "a tenant may have 1000 unfinished puts");
+
+    let begin = Change::Begin { lease: leases[0], folder: path(""), existing: Existing::Refuse };
+    catalog.propose(ADA, Command::Files(begin)).unwrap();
+    catalog.apply(Change::Release(leases[0])).unwrap();
+    catalog.stage(Existing::Refuse, vec![]).unwrap();
+}
+
+#[test]
+fn nothing_is_kept_of_a_deleted_tenant() {
+    let mut catalog = Fixture::new();
+    catalog.change_ada(TenantChange::Add(ADA, Default::default()));
+    catalog.propose(ADA, Command::Files(Change::MakeFolder(path("a")))).unwrap();
+    catalog.change_ada(TenantChange::Delete);
+    assert_eq!(catalog.needs.stored_by(ADA), Default::default());
+    assert!(!format!("{:?}", catalog.state).contains(&format!("{ADA:?}")));
 }
 
 #[test]

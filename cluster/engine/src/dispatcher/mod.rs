@@ -4,21 +4,19 @@ mod shell;
 
 use std::{sync::Arc, time::Duration};
 
-use dashmap::DashMap;
 use mr_model::TenantId;
 use mr_plan::{Failure, Report, Result, limits};
 use mr_scheduler::{Demand, Event};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
 
 use self::shell::Shell;
-use crate::{Chronicle, Site, work::Work};
+use crate::{Allowance, Chronicle, Site, work::Work};
 
 /// It works until its last handle is dropped, which ends every attempt.
 #[derive(Clone)]
 pub struct Dispatcher {
     messages: mpsc::UnboundedSender<Message>,
-    /// A permit for each task that a tenant may have planned at once.
-    room: Arc<DashMap<TenantId, Arc<Semaphore>>>,
+    planned_tasks: Arc<Allowance>,
 }
 
 /// The job that some work is for. It holds no [`Dispatcher`], which would then never end.
@@ -46,7 +44,8 @@ impl Dispatcher {
     pub fn start() -> Self {
         let (sender, messages) = mpsc::unbounded_channel();
         tokio::spawn(Shell::new().run(messages));
-        Self { messages: sender, room: Arc::default() }
+        let planned_tasks = Arc::new(Allowance::new(limits::MAPPERS + limits::REDUCERS));
+        Self { messages: sender, planned_tasks }
     }
 
     /// For news of nodes and tenants.
@@ -69,9 +68,6 @@ impl Dispatcher {
 
     /// Waits until the tenant's other steps leave room to plan this many tasks.
     pub(crate) async fn make_room(&self, tenant: TenantId, tasks: u64) -> OwnedSemaphorePermit {
-        const MOST: u32 = limits::MAPPERS + limits::REDUCERS;
-        let new = || Arc::new(Semaphore::new(MOST as usize));
-        let room = self.room.entry(tenant).or_insert_with(new).clone();
-        room.acquire_many_owned(tasks.min(MOST.into()) as u32).await.expect("it is never closed")
+        self.planned_tasks.take(tenant, tasks).await
     }
 }

@@ -15,7 +15,7 @@ use mr_net::{
 };
 use mr_plan::{Failure, Result};
 
-use super::{Leader, members::is_live};
+use super::{Leader, hearing::is_live};
 use crate::requests::{Caller, check_count, not_yours};
 
 impl Leader {

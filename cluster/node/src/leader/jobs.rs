@@ -12,10 +12,7 @@ use mr_net::{
 };
 use mr_plan::{Failure, Result};
 
-use super::{
-    Leader,
-    run::{REPORT, Run},
-};
+use super::{Leader, run::Run, wrap_up::REPORT};
 use crate::requests::{Caller, check_count, check_distinct};
 
 impl Leader {

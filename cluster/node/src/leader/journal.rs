@@ -6,25 +6,31 @@ use std::{
 };
 
 use dashmap::DashMap;
-use mr_catalog::{Command, JobChange};
 use mr_client::{Client, Item};
 use mr_engine::{Milestone, Observer, workers::random_file_id};
-use mr_model::{JobFolder, RunId, Stored, StoredFile, limits};
+use mr_model::{JobFolder, RunId, StorePath, Stored, StoredFile, limits};
 use mr_plan::{Cause, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Leader, run::Log};
+use super::{Leader, log::Log};
 use crate::locked;
 
 pub struct Journal {
     leader: Arc<Leader>,
     run: RunId,
-    pub client: Client,
+    client: Client,
     log: Arc<Log>,
     /// What earlier leaders have achieved.
     earlier: DashMap<String, Milestone>,
     /// How much of the log is in the journal.
     logged: Mutex<usize>,
+}
+
+/// A file that the leader itself adds to a job's.
+pub struct Record {
+    pub path: StorePath,
+    pub bytes: Vec<u8>,
+    pub copies: u8,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -75,7 +81,6 @@ impl Journal {
         self.earlier.remove(name).map(|(_, milestone)| milestone)
     }
 
-    /// The entry gets its name only once it is synced.
     pub async fn remember(&self, name: &str, milestone: Milestone) -> Result<()> {
         let log = {
             let mut logged = locked(&self.logged);
@@ -83,16 +88,26 @@ impl Journal {
             *logged += text.len();
             (start, text)
         };
-        let sealed = JournalEntry { milestone, log }.seal();
-        let written = self.persist(|| async {
-            let draft = JobFolder::Data.file(random_file_id());
-            let item = Item::record(draft.clone(), sealed.clone(), limits::RECORD_COPIES);
-            self.client.put_for(self.run, vec![item]).await.map(|()| draft)
-        });
-        let moves = vec![(written.await?, Some(JobFolder::Journal.named(name)))];
-        self.leader
-            .decree(self.run.tenant, Command::Job(self.run.job, JobChange::Rearrange(moves)))
-            .await
+        let (path, bytes) =
+            (JobFolder::Journal.named(name), JournalEntry { milestone, log }.seal());
+        let drafts = self.draft(&[Record { path, bytes, copies: limits::RECORD_COPIES }]).await?;
+        let moves = drafts.into_iter().map(|(draft, path)| (draft, Some(path))).collect();
+        self.leader.rearrange(self.run.tenant, self.run.job, moves).await
+    }
+
+    /// Stores records under fresh names, so that no try adds to another's. Returns each of those
+    /// with the record's own path.
+    pub async fn draft(&self, records: &[Record]) -> Result<Vec<(StorePath, StorePath)>> {
+        self.persist(|| async {
+            let (mut items, mut moves) = (Vec::new(), Vec::new());
+            for Record { path, bytes, copies } in records {
+                let draft = JobFolder::Data.file(random_file_id());
+                items.push(Item::record(draft.clone(), bytes.clone(), *copies));
+                moves.push((draft, path.clone()));
+            }
+            self.client.put_for(self.run, items).await.map(|()| moves)
+        })
+        .await
     }
 
     pub async fn load<T: Stored>(&self, file: &StoredFile) -> Result<T> {
@@ -100,10 +115,7 @@ impl Journal {
     }
 
     /// Tries again for as long as nodes that are down may yet come back.
-    pub async fn persist<T, F: Future<Output = Result<T>>>(
-        &self,
-        work: impl Fn() -> F,
-    ) -> Result<T> {
+    async fn persist<T, F: Future<Output = Result<T>>>(&self, work: impl Fn() -> F) -> Result<T> {
         let began = Instant::now();
         loop {
             match work().await {

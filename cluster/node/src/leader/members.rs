@@ -1,93 +1,23 @@
-//! Nodes: letting them in, hearing from them, and letting them go.
+//! Nodes: letting them in, showing them, and letting them go.
 
 use std::time::Duration;
 
 use bytes::Bytes;
 use mr_catalog::{Applied, Command};
 use mr_client::blocking;
-use mr_keeper::Keeper;
-use mr_model::{Layout, Liveness, NodeId, Order, Profile, RunId, Stored, TenantId, random_id};
+use mr_model::{Layout, Liveness, NodeId, Stored, TenantId, random_id};
 use mr_net::{
     Answer, Authority, Credentials, Identity, Refusal, Role,
-    protocol::{
-        ClusterStatus, Describe, Heartbeat, Instructions, Invite, Join, Joined, NodeStatus,
-        RemoveNode,
-    },
+    protocol::{ClusterStatus, Describe, Invite, Join, Joined, NodeStatus, RemoveNode},
 };
 use mr_plan::Failure;
-use mr_scheduler::{Capacity, Event};
 
 use super::Leader;
 use crate::locked;
 
 const ADMIN: TenantId = TenantId::ADMIN;
 
-/// What a node's latest heartbeat said, and what the next will be told.
-#[derive(Default)]
-pub struct Seen {
-    pid: u32,
-    boot: u64,
-    pub edition: (u64, u64),
-    pub shelves: Vec<(RunId, u64)>,
-    tasks: u32,
-    pub orders: Vec<Order>,
-    /// What the scheduler takes it for.
-    capacity: Option<Capacity>,
-}
-
-pub fn is_live(keeper: &Keeper, node: NodeId) -> bool {
-    keeper.node(node).is_some_and(|node| node.liveness == Liveness::Live)
-}
-
 impl Leader {
-    pub fn hear(&self, node: NodeId, beat: Heartbeat) -> Answer<Instructions> {
-        let Heartbeat { pid, boot, edition, blocks, shelves, tasks } = beat;
-        let roster = self.node.roster();
-        if edition.0 > roster.epoch {
-            return Err(Refusal::not_leader());
-        }
-        let blocks = self.keeper().report(node, blocks, self.began.elapsed());
-        let ended =
-            shelves.iter().map(|(run, _)| *run).filter(|run| !self.needs_shelf(*run)).collect();
-        let orders = {
-            let mut all = locked(&self.seen);
-            let seen = all.entry(node).or_default();
-            // Its scratch files have gone with the restart.
-            if seen.boot != boot && seen.capacity.take().is_some() {
-                self.dispatcher.tell(Event::NodeDown(node));
-            }
-            (seen.pid, seen.boot, seen.edition, seen.shelves, seen.tasks) =
-                (pid, boot, edition, shelves, tasks);
-            std::mem::take(&mut seen.orders)
-        };
-        self.tell_scheduler(node);
-        self.news.notify_waiters();
-        let roster = (edition < roster.edition()).then(|| (*roster).clone());
-        Ok(Instructions { blocks, orders, roster, ended })
-    }
-
-    /// Tells it whether a node takes tasks, if that has changed.
-    pub(super) fn tell_scheduler(&self, node: NodeId) {
-        let (roster, is_live) = (self.node.roster(), is_live(&self.keeper(), node));
-        let member = roster.members.get(&node).filter(|member| is_live && !member.is_leaving);
-        let capacity = member.map(|member| {
-            let Profile { rack, slots, memory, is_confined, .. } = &member.profile;
-            Capacity {
-                rack: rack.clone(),
-                slots: (*slots).into(),
-                memory: *memory,
-                is_confined: *is_confined,
-            }
-        });
-        let mut all = locked(&self.seen);
-        if let Some(seen) = all.get_mut(&node).filter(|seen| seen.capacity != capacity) {
-            tracing::info!(%node, takes_tasks = capacity.is_some(), "a node has come or gone");
-            seen.capacity.clone_from(&capacity);
-            self.dispatcher
-                .tell(capacity.map_or(Event::NodeDown(node), |up| Event::NodeUp(node, up)));
-        }
-    }
-
     pub async fn join(&self, Join { id, public_key, profile }: Join) -> Answer<Joined> {
         let (theirs, own) = (profile.address, self.node.contact.address);
         if theirs.ip().is_loopback() != own.ip().is_loopback() {

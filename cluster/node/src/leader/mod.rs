@@ -2,13 +2,17 @@
 //! and from the nodes' reports.
 
 mod files;
+mod hearing;
 mod jobs;
 mod journal;
+mod log;
 mod members;
+mod office;
 mod rounds;
 mod run;
 mod site;
 mod tenants;
+mod wrap_up;
 
 use std::{
     collections::HashMap,
@@ -17,19 +21,20 @@ use std::{
 };
 
 use dashmap::DashMap;
-use mr_catalog::{Applied, Catalog, Command, State};
-use mr_engine::Dispatcher;
+use mr_catalog::{Applied, Catalog, Command, JobChange, Moves, State};
+use mr_engine::{Allowance, Dispatcher};
 use mr_keeper::Keeper;
-use mr_model::{JobId, LeaseId, NodeId, Reign, RequestId, TenantId, random_id};
+use mr_model::{JobId, LeaseId, NodeId, RequestId, TenantId, random_id};
 use mr_net::{Answer, Refusal};
 use mr_plan::{Failure, Result};
 use tokio::{
-    sync::{Notify, Semaphore},
+    sync::Notify,
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use self::{members::Seen, run::Run};
+pub use self::office::vote_and_lead;
+use self::{hearing::Seen, run::Run};
 use crate::{Node, locked};
 
 /// Without word from most voters for this long, it stops calling itself the leader.
@@ -53,100 +58,10 @@ pub struct Leader {
     leases: DashMap<(TenantId, LeaseId), Instant>,
     dispatcher: Dispatcher,
     runs: DashMap<(TenantId, JobId), Arc<Run>>,
-    /// A permit for each byte of its jobs' requests that a tenant may have loaded at once.
-    requests: DashMap<TenantId, Arc<Semaphore>>,
+    /// In bytes, of the jobs that are running.
+    loaded_requests: Allowance,
     /// Slot time that the catalog has yet to hear of.
     unspent: DashMap<TenantId, Duration>,
-}
-
-/// Runs the catalog, and leads whenever this node is elected. Ends only if the catalog fails.
-pub async fn vote_and_lead(node: Arc<Node>) -> Failure {
-    let mut roster = node.roster.subscribe();
-    loop {
-        let folder = node.home.catalog(node.roster().epoch);
-        let catalog = match Catalog::start(&folder, node.id(), node.control.peers.clone()).await {
-            Ok(catalog) => Arc::new(catalog),
-            Err(failure) => return failure,
-        };
-        *locked(&node.catalog) = Some(catalog.clone());
-        let lead_every_term = async {
-            loop {
-                let term = catalog.own_term();
-                tokio::select! {
-                    () = catalog.term_changed(term) => {}
-                    () = lead(&node, &catalog, term.unwrap_or(0)), if term.is_some() => {}
-                }
-            }
-        };
-        tokio::select! {
-            never = lead_every_term => never,
-            failure = catalog.failure() => return failure,
-            () = async { drop(roster.wait_for(|roster| roster.epoch != catalog.epoch).await) } => {}
-        }
-        tracing::info!("the catalog has been restored elsewhere");
-        catalog.stop().await;
-    }
-}
-
-async fn lead(node: &Arc<Node>, catalog: &Arc<Catalog>, term: u64) {
-    while catalog.confirm(term).await.is_err() {
-        sleep(Duration::from_millis(20)).await;
-    }
-    let roster = catalog.contents().state.roster.clone();
-    node.adopt(roster).await;
-
-    let reign = Reign { cluster: node.credentials.cluster(), epoch: catalog.epoch, term };
-    let dispatcher = {
-        let _data = node.data_runtime.enter();
-        Dispatcher::start()
-    };
-    let leader = Arc::new(Leader {
-        node: node.clone(),
-        catalog: catalog.clone(),
-        term,
-        began: Instant::now(),
-        ended: CancellationToken::new(),
-        confirmed: Mutex::new(Instant::now()),
-        keeper: Mutex::new(Keeper::new(reign, node.config.dead_after, Duration::ZERO)),
-        keepers_roster: Mutex::default(),
-        seen: Mutex::default(),
-        news: Notify::new(),
-        leases: DashMap::new(),
-        dispatcher,
-        runs: DashMap::new(),
-        requests: DashMap::new(),
-        unspent: DashMap::new(),
-    });
-    let _office = Office::take(&leader);
-    tracing::info!(term, "leading");
-    tokio::join!(
-        leader.give_orders(),
-        leader.keep_in_touch(),
-        leader.seat_voters(),
-        leader.keep_house()
-    );
-}
-
-/// While it lives, requests reach this leader.
-struct Office<'a>(&'a Arc<Leader>);
-
-impl<'a> Office<'a> {
-    fn take(leader: &'a Arc<Leader>) -> Self {
-        leader.catalog.contents().needs.watch();
-        *locked(&leader.node.leader) = Some(leader.clone());
-        Self(leader)
-    }
-}
-
-impl Drop for Office<'_> {
-    fn drop(&mut self) {
-        let leader = self.0;
-        leader.ended.cancel();
-        locked(&leader.node.leader).take();
-        leader.catalog.contents().needs.stop_watching();
-        leader.runs.clear();
-        tracing::info!(term = leader.term, "no longer leading");
-    }
 }
 
 impl Leader {
@@ -202,6 +117,10 @@ impl Leader {
         }
     }
 
+    async fn rearrange(&self, tenant: TenantId, job: JobId, moves: Moves) -> Result<()> {
+        self.decree(tenant, Command::Job(job, JobChange::Rearrange(moves))).await
+    }
+
     /// The keeper, told of all that the catalog has applied.
     fn keeper(&self) -> MutexGuard<'_, Keeper> {
         let mut keeper = locked(&self.keeper);
@@ -239,7 +158,7 @@ impl Leader {
         let patience = Duration::from_millis(1500).saturating_sub(self.began.elapsed());
         let has_all = || {
             let keeper = self.keeper();
-            self.node.roster().members.keys().all(|&id| members::is_live(&keeper, id))
+            self.node.roster().members.keys().all(|&id| hearing::is_live(&keeper, id))
         };
         if !patience.is_zero() {
             self.wait_until(patience, has_all).await;

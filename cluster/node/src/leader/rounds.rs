@@ -1,18 +1,19 @@
 //! What the leader does by the clock.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use mr_catalog::{Command, JobChange, choose_voters};
-use mr_model::{Change, JobFolder, Liveness, Quota, Timestamp};
-use mr_net::protocol::Announce;
+use mr_catalog::{Command, choose_voters};
+use mr_client::blocking;
+use mr_model::{Change, JobFolder, Liveness, Quota, TenantId, Timestamp};
+use mr_net::{Refusal, protocol::Announce};
 use mr_scheduler::{Event, Share};
 use tokio::time::{sleep, timeout};
 
-use super::{Leader, members::is_live};
+use super::{Leader, hearing::is_live};
 use crate::locked;
 
 impl Leader {
@@ -59,10 +60,19 @@ impl Leader {
             let seated =
                 roster.contacts().filter(|node| chosen.contains(&node.id) || node.id == own);
             let seated: Vec<_> = seated.collect();
-            match timeout(Duration::from_secs(600), self.catalog.set_voters(&seated)).await {
-                Ok(Ok(())) if !chosen.contains(&own) => self.step_down().await,
-                Ok(Ok(())) => {}
-                failed => tracing::warn!(?failed, "the voters were not changed"),
+            // It would never catch up, and meanwhile no other seat could change.
+            let is_newcomer_lost =
+                || chosen.difference(&current).any(|&id| !is_live(&self.keeper(), id));
+            let changed = tokio::select! {
+                changed = self.catalog.set_voters(&seated) => changed,
+                _ = self.wait_until(Duration::from_secs(600), is_newcomer_lost) => {
+                    Err(Refusal::unavailable("a new voter has not caught up"))
+                }
+            };
+            match changed {
+                Ok(()) if !chosen.contains(&own) => self.step_down().await,
+                Ok(()) => {}
+                Err(refusal) => tracing::warn!(%refusal, "the voters were not changed"),
             }
             sleep(Duration::from_millis(200)).await;
         }
@@ -99,6 +109,23 @@ impl Leader {
         }
     }
 
+    /// Once the admin's first token is void, every leader leaves a good one in its folder. So an
+    /// admin whose answer got lost is not locked out.
+    pub(super) async fn leave_admin_tokens(&self) {
+        let (mut roster, mut left) = (self.node.roster.subscribe(), 0);
+        loop {
+            let login = roster.borrow_and_update().accounts[&TenantId::ADMIN].login;
+            if std::mem::replace(&mut left, login) != login {
+                let (node, token) =
+                    (self.node.clone(), self.state(|state| state.token_for(TenantId::ADMIN)));
+                if let Err(failure) = blocking(move || node.home.save_admin_token(&token?)).await {
+                    tracing::warn!(%failure, "the admin's token was not saved");
+                }
+            }
+            roster.changed().await.expect("the node keeps its roster");
+        }
+    }
+
     async fn charge_time(&self) {
         let tenants: Vec<_> = self.unspent.iter().map(|entry| *entry.key()).collect();
         for (tenant, time) in tenants.iter().filter_map(|tenant| self.unspent.remove(tenant)) {
@@ -111,7 +138,7 @@ impl Leader {
     }
 
     async fn end_leases(&self) {
-        let open: std::collections::HashSet<_> = self.state(|state| {
+        let open: HashSet<_> = self.state(|state| {
             let tenants = state.tenants.iter();
             tenants
                 .flat_map(|(id, tenant)| tenant.files.leases.keys().map(|lease| (*id, *lease)))
@@ -143,7 +170,7 @@ impl Leader {
         });
         for (tenant, job) in due {
             let moves = folders.iter().map(|folder| (folder.clone(), None)).collect();
-            let _ = self.decree(tenant, Command::Job(job, JobChange::Rearrange(moves))).await;
+            let _ = self.rearrange(tenant, job, moves).await;
         }
     }
 }

@@ -2,53 +2,34 @@
 
 use std::{
     panic::AssertUnwindSafe,
-    sync::{Arc, Mutex, OnceLock, Weak},
-    time::Duration,
+    sync::{Arc, OnceLock},
 };
 
 use futures_util::FutureExt;
 use mr_catalog::{Command, JobChange, Moves};
-use mr_client::{Item, JobReport, JobRequest};
-use mr_engine::{Chronicle, Finished, Job, Observer, Tasks, result, workers::random_file_id};
-use mr_model::{
-    Fate, JobFolder, JobState, Quota, RunId, StorePath, Stored, StoredFile, TenantId, limits,
-};
+use mr_client::JobRequest;
+use mr_engine::{Chronicle, Finished, Job, Tasks};
+use mr_model::{JobState, Quota, RunId, StoredFile, TenantId, limits};
 use mr_plan::{Failure, Result, show_size};
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use super::{Leader, journal::Journal, site::ClusterSite};
-use crate::locked;
-
-/// Its name in a job's archive.
-pub const REPORT: &str = "report";
-const MOVES_PER_ENTRY: usize = 4096;
+use super::{Leader, journal::Journal, log::Log, site::ClusterSite};
 
 pub struct Run {
     pub id: RunId,
     pub chronicle: Arc<Chronicle>,
     pub log: Arc<Log>,
     /// With the memory of each task.
-    site: OnceLock<(Arc<ClusterSite>, u64)>,
+    pub site: OnceLock<(Arc<ClusterSite>, u64)>,
     stopped: CancellationToken,
     /// Why it was stopped, unless it was cancelled.
     reason: OnceLock<Option<Failure>>,
     abandoned: CancellationToken,
 }
 
-pub struct Log {
-    leader: Weak<Leader>,
-    tenant: TenantId,
-    text: Mutex<String>,
-}
-
 impl Run {
     pub fn start(leader: &Arc<Leader>, id: RunId) -> Arc<Self> {
-        let log = Arc::new(Log {
-            leader: Arc::downgrade(leader),
-            tenant: id.tenant,
-            text: Mutex::default(),
-        });
+        let log = Arc::new(Log::new(leader, id.tenant));
         let run = Arc::new(Self {
             id,
             chronicle: Chronicle::new(log.clone()),
@@ -115,9 +96,9 @@ impl Run {
         let request = request.filter(|request| request.size() <= limits::JOB_REQUEST_BYTES);
         let request =
             request.ok_or_else(|| Failure::usage("the job's request is missing or too large"))?;
-        let new = || Arc::new(Semaphore::new(limits::JOB_REQUEST_BYTES as usize));
-        let room = leader.requests.entry(tenant).or_insert_with(new).clone();
-        let _loaded = room.acquire_many(request.size() as u32).await;
+        self.chronicle.history().waiting = Some("its tenant's other jobs have to end first".into());
+        let _loaded = leader.loaded_requests.take(tenant, request.size()).await;
+        self.chronicle.history().waiting = None;
         let JobRequest { mut spec, layout, max_scratch } = journal.load(&request).await?;
         for file in spec.files_mut() {
             if leader.job(tenant, job, |job| job.file(file.id).map(StoredFile::size))?
@@ -144,80 +125,6 @@ impl Run {
             max_attempts: spec.max_attempts.max(1),
         };
         Job { tasks, spec: &spec, submitted }.run().await
-    }
-
-    /// Stores the report and what else a result has. Returns the last moves that put all in place.
-    async fn wrap_up(
-        &self,
-        leader: &Leader,
-        journal: &Journal,
-        outcome: Result<Finished>,
-    ) -> Result<Moves> {
-        let RunId { tenant, job, .. } = self.id;
-        let site = self.site.get().map(|(site, _)| site);
-        let copies = site.map_or(JobRequest::COPIES, |site| site.layout.copies);
-        let (mut moves, mut records) = (Vec::<(StorePath, StorePath)>::new(), Vec::new());
-        let in_result = |name: &str| JobFolder::Result.path().join(name);
-        if let Ok(Finished { parts, rejects, .. }) = &outcome {
-            for (name, part) in result::name_parts(parts) {
-                moves.push((JobFolder::Data.file(part.file.id), in_result(&name)?));
-            }
-            records.push((in_result(result::SUCCESS)?, Vec::new(), copies));
-            if !rejects.is_empty() {
-                records.push((
-                    in_result(result::REJECTS)?,
-                    result::list_rejects(rejects).into(),
-                    copies,
-                ));
-            }
-        }
-        let (mut history, log) = (self.chronicle.history().clone(), self.log.since(0));
-        // Those of a job that was stopped may not have ended yet.
-        for attempt in history.attempts.iter_mut().filter(|attempt| attempt.fate == Fate::Running) {
-            (attempt.milliseconds, attempt.fate) =
-                (attempt.elapsed().as_millis() as u64, Fate::Stopped);
-        }
-        history.stages.iter_mut().for_each(|stage| stage.is_running = false);
-        history.waiting = None;
-        let report = JobReport {
-            outcome,
-            history,
-            log,
-            failed_task: site.and_then(|site| site.failed_task()),
-        };
-        records.push((JobFolder::Archive.named(REPORT), report.seal(), limits::RECORD_COPIES));
-
-        let written = journal.persist(|| async {
-            let drafts: Vec<_> =
-                records.iter().map(|_| JobFolder::Data.file(random_file_id())).collect();
-            let item = |(draft, (_, bytes, copies)): (&StorePath, &(_, Vec<u8>, _))| {
-                Item::record(draft.clone(), bytes.clone(), *copies)
-            };
-            journal
-                .client
-                .put_for(self.id, drafts.iter().zip(&records).map(item).collect())
-                .await
-                .map(|()| drafts)
-        });
-        let drafts = written.await?;
-        moves.extend(drafts.into_iter().zip(records.into_iter().map(|(path, ..)| path)));
-
-        // An earlier leader may have made some of the moves.
-        let files = leader.job(tenant, job, |job| job.files.clone())?;
-        let mut keys = Vec::new();
-        for (from, to) in &moves {
-            let file = files.get(from).or(files.get(to)).and_then(|entry| entry.file());
-            keys.extend(
-                file.ok_or_else(|| Failure::system(format!("{} is gone", to.as_str())))?.keys(),
-            );
-        }
-        leader.wait_for_copies(keys).await?;
-        let mut moves: Moves = moves.into_iter().map(|(from, to)| (from, Some(to))).collect();
-        while moves.len() > MOVES_PER_ENTRY {
-            let some = moves.drain(..MOVES_PER_ENTRY).collect();
-            leader.decree(tenant, Command::Job(job, JobChange::Rearrange(some))).await?;
-        }
-        Ok(moves)
     }
 }
 
@@ -252,23 +159,4 @@ fn task_memory(leader: &Leader, tenant: TenantId, asked: Option<u64>) -> Result<
         .hint("change --memory"));
     }
     Ok(memory)
-}
-
-impl Log {
-    pub fn since(&self, offset: usize) -> String {
-        let text = locked(&self.text);
-        text[text.floor_char_boundary(offset)..].into()
-    }
-}
-
-impl Observer for Log {
-    fn log(&self, more: &str) {
-        mr_model::append_to_log(&mut locked(&self.text), more, limits::JOB_LOG_BYTES);
-    }
-
-    fn spent(&self, time: Duration) {
-        self.leader
-            .upgrade()
-            .inspect(|leader| *leader.unspent.entry(self.tenant).or_default() += time);
-    }
 }

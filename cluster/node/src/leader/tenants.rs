@@ -3,14 +3,14 @@
 use std::{sync::Arc, time::Duration};
 
 use mr_catalog::Command;
-use mr_model::{Quota, TenantChange, TenantId, Timestamp};
+use mr_model::{Account, Quota, TenantChange, TenantId, Timestamp};
 use mr_net::{
     Answer, Credentials,
     protocol::{Audit, ChangeTenant, Deed, TenantStatus},
 };
 use mr_plan::Result;
 
-use super::{Leader, members::is_live};
+use super::{Leader, hearing::is_live};
 use crate::{locked, requests::not_yours};
 
 impl Leader {
@@ -84,8 +84,14 @@ impl Leader {
         self: &Arc<Self>,
         ChangeTenant { id, name, change }: ChangeTenant,
     ) -> Answer<Option<Credentials>> {
-        let gives_token = matches!(change, TenantChange::Add(..) | TenantChange::Restore);
+        let gives_token = match change {
+            TenantChange::Add(..) | TenantChange::Restore => true,
+            TenantChange::Revoke => name == Account::admin().name,
+            _ => false,
+        };
         self.propose(id, TenantId::ADMIN, Command::Tenant(name.clone(), change)).await?;
+        let token = || self.state(|state| state.token_for(state.tenant_named(&name)?));
+        let token = gives_token.then(token).transpose()?;
         self.match_runs_to_jobs();
 
         // So that it holds on every node by the time the admin is told.
@@ -96,8 +102,7 @@ impl Leader {
         };
         self.wait_until(Duration::from_secs(5), || roster.members.keys().all(|&id| knows(id)))
             .await;
-        let token = || self.state(|state| state.token_for(state.tenant_named(&name)?));
-        Ok(gives_token.then(token).transpose()?)
+        Ok(token)
     }
 
     pub(super) fn check_cpu_time(&self, tenant: TenantId) -> Result<()> {
