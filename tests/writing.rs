@@ -96,7 +96,7 @@ fn an_existing_folder_is_refused_or_swapped_whole() {
 }
 
 #[test]
-fn overwriting_never_takes_an_input_a_file_or_the_working_folder() {
+fn overwriting_takes_nothing_but_a_result_that_the_job_does_not_read() {
     let desk = Desk::new();
     desk.write("data/in", "a\n");
     desk.write("file", "b\n");
@@ -106,6 +106,7 @@ fn overwriting_never_takes_an_input_a_file_or_the_working_folder() {
         sort(output).args("--input data").fails(1, ["which the job reads"]);
     }
     sort("file").input("").fails(1, ["is a file"]);
+    sort("data").input("").fails(1, ["is not the result of a job", "remove this one yourself"]);
     sort(".").input("").fails(1, ["working"]);
     assert_eq!([desk.read("data/in"), desk.read("file")], [b"a\n", b"b\n"]);
 }

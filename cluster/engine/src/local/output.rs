@@ -13,7 +13,7 @@ use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::scratch::OwnFolder;
-use crate::result::SUCCESS;
+use crate::result::{SUCCESS, is_part};
 
 pub struct Staging {
     folder: OwnFolder,
@@ -52,6 +52,13 @@ impl Staging {
                 return refuse(
                     "is a mount point, which cannot be replaced",
                     "choose a folder inside it",
+                );
+            } else if existing == Existing::Replace
+                && !is_result_or_empty(&target).context(unusable)?
+            {
+                return refuse(
+                    "is not the result of a job, so --overwrite would lose other files",
+                    "choose another folder, or remove this one yourself",
                 );
             }
         }
@@ -100,6 +107,12 @@ impl Staging {
         };
         commit().context(|| format!("cannot commit the output to {}", self.target.display()))
     }
+}
+
+fn is_result_or_empty(folder: &Path) -> io::Result<bool> {
+    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+    let mut names = entries.iter().map(fs::DirEntry::file_name);
+    Ok(entries.is_empty() || names.any(|name| name == SUCCESS || is_part(name.as_encoded_bytes())))
 }
 
 /// The absolute path without links, for a path whose end may not exist.
