@@ -1,12 +1,13 @@
 //! `mr cluster`
 
+mod daemon;
 mod hosts;
 mod local;
 pub mod status;
 
 use std::{fs, num::NonZero, path::PathBuf, time::Duration};
 
-use clap::{Args, Subcommand};
+use clap::{ArgGroup, Args, Subcommand};
 use mr_client::Client;
 use mr_model::NodeId;
 use mr_net::protocol::{Backup, Invite, RemoveNode};
@@ -15,10 +16,10 @@ use mr_plan::{Context, Failure, Result};
 
 pub use self::hosts::agent;
 use self::{hosts::HostCluster, local::LocalCluster};
-use super::{Remote, confirm};
+use super::Remote;
 use crate::{
     home::Home,
-    show::{self, Progress},
+    show::{self, Progress, confirm},
 };
 
 #[derive(Subcommand)]
@@ -88,9 +89,10 @@ pub enum ClusterCommand {
 }
 
 #[derive(Args)]
+#[command(group = ArgGroup::new("place").args(["local", "hosts"]).required(true))]
 pub struct UpArgs {
     /// Run this many nodes on this machine, on loopback
-    #[arg(long, value_name = "N", required_unless_present = "hosts", conflicts_with_all = ["hosts", "user"])]
+    #[arg(long, value_name = "N", conflicts_with = "user")]
     local: Option<NonZero<u8>>,
 
     /// Run a node on each host of this file, over ssh; run it again to add or upgrade hosts
@@ -143,7 +145,7 @@ pub fn run(command: ClusterCommand) -> Result<()> {
         }
         ClusterCommand::Invite { valid } => {
             let invitation = Remote::run(async |client| client.ask(Invite { life: valid }).await)?;
-            show::to_stdout(&(invitation.to_token() + "\n"))
+            show::token(&invitation)
         }
         ClusterCommand::Remove { node, force } => {
             let cluster = Remote::run(async |client| remove(client, NodeId(node), force).await)?;
