@@ -15,4 +15,4 @@ mod storage_faults;
 mod tenants;
 mod wire;
 
-pub use rig::{Cluster, Pipe, noise};
+pub use rig::{Cluster, Node, Pipe, noise};

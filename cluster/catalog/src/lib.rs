@@ -43,6 +43,8 @@ impl Catalog {
             election_timeout_min: 750,
             election_timeout_max: 1500,
             enable_pre_vote: Some(true),
+            // Or a leader that has lost its quorum keeps those it still reaches from electing another.
+            quorum_loss_probe_interval: Some(3000),
             // Or a leader that restarts campaigns with no pre-vote, and may unseat its successor.
             enable_leader_restore: Some(false),
             // The state machine declines until the log is large enough.

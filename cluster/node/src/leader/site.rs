@@ -9,7 +9,6 @@ use std::{
 
 use dashmap::{DashMap, DashSet};
 use futures_util::{FutureExt, future::BoxFuture};
-use mr_catalog::{Command, JobChange};
 use mr_engine::{Milestone, Site, Watch};
 use mr_model::{JobFolder, Layout, Liveness, NodeId, Profile, RunId};
 use mr_net::{
@@ -149,9 +148,7 @@ impl Site for ClusterSite {
         for files in stored.chunks(mr_model::limits::BLOCKS_PER_REQUEST) {
             let moves = files.iter().map(|&file| (JobFolder::Data.file(file), None)).collect();
             let (leader, RunId { tenant, job, .. }) = (self.leader.clone(), self.run);
-            tokio::spawn(async move {
-                leader.decree(tenant, Command::Job(job, JobChange::Rearrange(moves))).await
-            });
+            tokio::spawn(async move { leader.rearrange(tenant, job, moves).await });
         }
     }
 

@@ -83,3 +83,34 @@ fn send_piece(
     send(frame(&Shuffled::Plain { offset, length })?)?;
     send(bytes.into())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use super::*;
+
+    #[test]
+    fn pieces_are_compressed_until_one_does_not_shrink() {
+        let (text, mut noise) = (b"to be or not ".repeat(1000), vec![0; 13_000]);
+        blake3::Hasher::new().finalize_xof().fill(&mut noise);
+        let mut may_compress = true;
+        for (piece, is_compressed) in [(&text, true), (&noise, false), (&text, false)] {
+            let sent = RefCell::new(Vec::new());
+            let send = |bytes| {
+                sent.borrow_mut().push(bytes);
+                Ok(())
+            };
+            send_piece(7, piece.clone(), &mut may_compress, &send).unwrap();
+            let sent = sent.into_inner();
+            let received = match mr_net::decode(&sent[0][4..]).unwrap() {
+                Shuffled::Zstd { offset: 7, length, packed } if is_compressed => {
+                    zstd::bulk::decompress(&packed, length as usize).unwrap()
+                }
+                Shuffled::Plain { offset: 7, .. } if !is_compressed => sent[1].to_vec(),
+                other => panic!("{other:?}"),
+            };
+            assert_eq!(&received, piece);
+        }
+    }
+}
