@@ -44,10 +44,11 @@ fn text_refuses_a_field_that_it_could_not_give_back() {
 }
 
 #[test]
-fn csv_can_keep_a_spreadsheet_from_running_text() {
+fn csv_keeps_a_spreadsheet_from_running_text() {
     let (desk, csv) = (Desk::new(), "name,size,price\n=1+1,-1,-0.5\n\" @a,b\",2,3\n");
     let write = |flags| desk.case("table").input(csv).args("--output-format csv").args(flags);
-    write("").succeeds().prints(csv);
+    write("").fails(1, ["as a formula", "=1+1", "escape-formulas=true"]);
+    write("--set escape-formulas=false").succeeds().prints(csv);
     let escaped = "name,size,price\n'=1+1,-1,-0.5\n\"' @a,b\",2,3\n";
     write("--set escape-formulas=true").succeeds().prints(escaped);
 }

@@ -70,8 +70,9 @@ pub struct WriteOptions {
     /// What stands between fields, if not the format's usual. Never empty.
     pub separator: Option<Vec<u8>>,
     pub compression: Option<Compression>,
-    /// CSV puts `'` before text that a spreadsheet would take for a formula.
-    pub escapes_formulas: bool,
+    /// Whether CSV puts `'` before text that a spreadsheet would take for a formula. Until the
+    /// user has said, a formula is refused.
+    pub escapes_formulas: Option<bool>,
     /// How many fields `keyed` puts before its tab.
     pub key_fields: Option<usize>,
 }

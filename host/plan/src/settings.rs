@@ -121,7 +121,7 @@ impl Settings {
                     Some(parse_number(value, 0..=limits::FIELDS as u32)? as usize);
             }
             Setting::EscapeFormulas => {
-                self.write.escapes_formulas = parse_choice(value, "false", "true")?
+                self.write.escapes_formulas = Some(parse_choice(value, "false", "true")?)
             }
         }
         Ok(())

@@ -14,6 +14,8 @@ pub struct KeyValues {
     lines: Lines,
     /// A line is cut at the first of these that it holds.
     separators: Vec<Finder<'static>>,
+    /// Otherwise a line of tabs is a spreadsheet's empty row.
+    is_literal: bool,
     line_spans: Vec<u32>,
 }
 
@@ -24,7 +26,8 @@ impl KeyValues {
             None => SEPARATORS.map(Finder::new).into(),
         };
         let lines = Lines::open(blob, range, &plan.options)?;
-        Ok(Self { lines, separators, line_spans: Vec::new() })
+        let is_literal = plan.options.separator.is_some();
+        Ok(Self { lines, separators, is_literal, line_spans: Vec::new() })
     }
 }
 
@@ -44,7 +47,7 @@ impl Reader for KeyValues {
             let (key, gap) = (self.separators.iter())
                 .find_map(|separator| Some((find(separator)?, separator.needle().len())))
                 .unwrap_or((length, 0));
-            if gap == 0 && rest[..length].trim_ascii().is_empty() {
+            if (gap == 0 || !self.is_literal) && rest[..length].trim_ascii_start().is_empty() {
                 continue;
             }
             let value = start + (key + gap) as u32;
@@ -62,7 +65,7 @@ mod tests {
 
     #[test]
     fn a_line_is_cut_at_its_first_tab_or_else_arrow() {
-        let content = b"a\t1\t2\n\nb<->3<->4\nc<->\t5\nd\n";
+        let content = b"a\t1\t2\n\nb<->3<->4\nc<->\t5\n\t\t\nd\n";
         let read = sweep("f", content, &plan(InputFormat::KeyValue, &[])).unwrap();
         assert_eq!(read.text(), ["a|1\t2", "b|3<->4", "c<->|5", "d|"]);
     }

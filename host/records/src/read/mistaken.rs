@@ -17,9 +17,11 @@ pub fn check(blob: &Blob, format: InputFormat, options: &ReadOptions) -> Result<
     if format == InputFormat::Lines || options.separator.is_some() {
         return Ok(());
     }
-    let start =
-        String::from_utf8_lossy(&text::start(blob, LOOK_BYTES, options)?.0).replace("\r\n", "\n");
-    let whole_lines = &start[..start.rfind(['\r', '\n']).unwrap_or(0)];
+    let (start, _) = text::start(blob, LOOK_BYTES, options)?;
+    let is_whole = (start.len() as u64) < LOOK_BYTES;
+    let start = String::from_utf8_lossy(&start).replace("\r\n", "\n");
+    let end = if is_whole { start.len() } else { start.rfind(['\r', '\n']).unwrap_or(0) };
+    let whole_lines = start[..end].trim_end_matches(['\r', '\n']);
     let lines: Vec<&str> =
         whole_lines.trim_start_matches(['\r', '\n']).split(['\r', '\n']).collect();
     match SEPARATORS.into_iter().find(|separator| start.contains(separator)) {
@@ -54,11 +56,10 @@ fn check_other_separators(lines: &[&str]) -> Result<()> {
 
 /// A title has no value, unlike all that follows, and is several words or stands apart.
 fn check_title(lines: &[&str], separator: &str) -> Result<()> {
-    let has_value =
-        |line: &str| line.split_once(separator).is_some_and(|(_, value)| !value.trim().is_empty());
+    let has_value = |line: &str| cut(line).is_some_and(|(_, value)| !value.trim().is_empty());
     let (above, rows) = lines.split_at(lines.iter().take_while(|line| !has_value(line)).count());
     let [first, others @ ..] = above else { return Ok(()) };
-    let is_words = !first.contains(separator) && first.trim().contains(' ');
+    let is_words = cut(first).is_none() && first.trim().contains(' ');
     let stands_apart = !first.trim().is_empty() && others.iter().any(|line| line.trim().is_empty());
     if (is_words || stands_apart) && rows.len() > 1 && holds_for_all(rows, has_value) {
         let (title, separator) = (excerpt(first.trim().as_bytes()), separator.escape_debug());
@@ -70,10 +71,8 @@ fn check_title(lines: &[&str], separator: &str) -> Result<()> {
 
 /// Quotes may be a part of the keys, as in JSON, or a spreadsheet's wrapping.
 fn check_quotes(lines: &[&str], separator: &str) -> Result<()> {
-    let has_quoted_key = |line: &str| {
-        line.split_once(separator)
-            .is_some_and(|(key, _)| matches!(key.as_bytes(), [b'"', .., b'"']))
-    };
+    let has_quoted_key =
+        |line: &str| cut(line).is_some_and(|(key, _)| matches!(key.as_bytes(), [b'"', .., b'"']));
     if holds_for_all(lines, has_quoted_key) {
         let separator = separator.escape_debug();
         return Err(Failure::job("its keys are in quotes").hint(format!(
@@ -82,6 +81,11 @@ fn check_quotes(lines: &[&str], separator: &str) -> Result<()> {
         )));
     }
     Ok(())
+}
+
+/// As the reader does.
+fn cut(line: &str) -> Option<(&str, &str)> {
+    SEPARATORS.into_iter().find_map(|separator| line.split_once(separator))
 }
 
 /// Blank lines do not count, and there must be others.
@@ -116,6 +120,8 @@ mod tests {
             "a\r\nb\t1\r\nc\t2\r\n",
             "a b\t\nc\t1\nd\t2\n",
             "a b\nc\t1\nd e\n",
+            "a b<->1\nc\t1\nd\t2\n",
+            "\"a\"\t1\n\"b\"\t2\nc\t3",
             "\"a\"\t1\nb\t2\nc\t3\n",
         ] {
             let read = sweep("f", content.as_bytes(), &plan(InputFormat::KeyValue, &[]));

@@ -11,7 +11,7 @@ pub struct Csv {
     kinds: Vec<Kind>,
     names: Vec<String>,
     rules: csv_core::Writer,
-    escapes_formulas: bool,
+    escapes_formulas: Option<bool>,
 }
 
 impl Csv {
@@ -30,25 +30,29 @@ impl Csv {
     }
 
     /// Names that are not plain are quoted, so that they cannot mislead the search for the header.
-    pub fn header(&self, out: &mut Vec<u8>) {
+    pub fn header(&self, out: &mut Vec<u8>) -> Result<()> {
         for name in &self.names {
             let start = out.len();
             out.extend(name.as_bytes());
-            self.escape_formula(start, out);
+            self.escape_formula(start, out)?;
             let is_plain = name.trim() == name && !name.contains([',', ';', '\t', '|', '\u{feff}']);
             self.end_cell(start, name.is_empty() || !is_plain, out);
         }
         end_row(out);
+        Ok(())
     }
 
     /// Keeps a spreadsheet from running the text at `out[start..]`.
     #[inline]
-    fn escape_formula(&self, start: usize, out: &mut Vec<u8>) {
-        if self.escapes_formulas
-            && matches!(out[start..].trim_ascii(), [b'=' | b'+' | b'-' | b'@', ..])
-        {
-            out.insert(start, b'\'');
+    fn escape_formula(&self, start: usize, out: &mut Vec<u8>) -> Result<()> {
+        if let cell @ [b'=' | b'+' | b'-' | b'@', ..] = out[start..].trim_ascii() {
+            match self.escapes_formulas {
+                Some(true) => out.insert(start, b'\''),
+                None if is_formula(cell) => return Err(would_be_run()),
+                _ => {}
+            }
         }
+        Ok(())
     }
 
     /// Quotes the cell at `out[start..]` where that is needed, and adds a separator.
@@ -79,13 +83,34 @@ impl Encoder for Csv {
             let start = out.len();
             print_field(kind, field, out)?;
             if !kind.is_number() {
-                self.escape_formula(start, out);
+                self.escape_formula(start, out)?;
             }
             self.end_cell(start, index == 0 && self.looks_like_layout(&out[start..]), out);
         }
         end_row(out);
         Ok(())
     }
+}
+
+/// After a sign or `@`, only a call of a function or a program counts, since names, flags and
+/// phone numbers start that way too.
+fn is_formula(cell: &[u8]) -> bool {
+    let calls_function = || {
+        let mut before_brackets = cell.split(|&byte| byte == b'(').rev().skip(1);
+        before_brackets.any(|name| name.last().is_some_and(u8::is_ascii_alphanumeric))
+            && cell.iter().any(u8::is_ascii_alphabetic)
+    };
+    match cell[0] {
+        b'=' => cell.iter().any(u8::is_ascii_alphanumeric),
+        _ => calls_function() || (cell.contains(&b'|') && cell.contains(&b'!')),
+    }
+}
+
+#[cold]
+fn would_be_run() -> Failure {
+    Failure::job("a spreadsheet would run this text in CSV output as a formula").hint(
+        "give --set escape-formulas=true to put ' before such cells, or =false to write them as they are",
+    )
 }
 
 fn end_row(out: &mut Vec<u8>) {

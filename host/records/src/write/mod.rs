@@ -59,7 +59,7 @@ pub fn create(
         OutputFormat::Csv => encoded(sink, options, headings, |out| {
             let csv = csv::Csv::new(headings, options)?;
             if !continues {
-                csv.header(out);
+                csv.header(out)?;
             }
             Ok(csv)
         }),

@@ -86,6 +86,7 @@ fn every_table_format_reads_back_what_it_wrote() {
         options.compression = rng.choice(codecs).unwrap();
         options.separator =
             rng.choice([None, None, Some("\t"), Some(".")]).unwrap().map(Into::into);
+        options.escapes_formulas = Some(false);
         plan.options.separator = options.separator.clone();
         let content = written(&options, columns, &rows).unwrap();
         let read =
@@ -127,6 +128,18 @@ fn csv_quotes_what_it_must_and_changes_no_value() {
     let rows = batch(2, &[b"=1+1", b" a ", b"p,q", b"\"\n", b"", b"", b"k", b"v"]);
     let content = written(&options(Csv), &KEY_AND_VALUE, &rows).unwrap();
     assert_eq!(content, b"k,v\n=1+1, a \n\"p,q\",\"\"\"\n\"\n\"\",\n\"k\",v\n");
+}
+
+#[test]
+fn csv_refuses_a_formula_but_not_text_that_only_starts_like_one() {
+    let write =
+        |cell: &str| written(&options(Csv), &KEY_AND_VALUE, &batch(2, &[b"key", cell.as_bytes()]));
+    for formula in ["=A1", " =1+1", "@SUM(1)", "-1+LOG10(2)", "+cmd|' /C calc'!A0"] {
+        assert!(said(&write(formula).unwrap_err()).contains("as a formula"), "{formula}");
+    }
+    for text in ["==", "=>", "-5", "--help", "@ada hello! (again)", "+1(555) 0100", "f(x)=1"] {
+        assert!(write(text).unwrap().ends_with(format!("key,{text}\n").as_bytes()), "{text}");
+    }
 }
 
 #[test]
