@@ -90,6 +90,11 @@ fn a_cluster_is_deployed_grown_upgraded_stopped_and_destroyed() {
     }
     count_words(&hosts);
 
+    hosts.mr("tenant revoke admin").succeeds();
+    hosts.mr("logout").succeeds();
+    hosts.run("./newer").args(UP).succeeds();
+    hosts.mr("fs ls mr:/").succeeds().shows(["book"]);
+
     hosts.desk.write("moved.toml", "data = ['elsewhere']");
     hosts.mr(UP).args("--config moved.toml").fails(2, ["would take a data folder"]);
     hosts.mr("cluster down").succeeds();

@@ -156,6 +156,11 @@ impl Credentials {
         Identity::of(&self.certificate).ok_or_else(|| Failure::job("the certificate is damaged"))
     }
 
+    /// Of two that are one tenant's, that with the higher number is the one that still holds.
+    pub fn login(&self) -> Option<u32> {
+        if let Role::Tenant(_, login) = self.identity().ok()?.role { Some(login) } else { None }
+    }
+
     pub fn to_token(&self) -> String {
         BASE64_URL_SAFE_NO_PAD.encode(self.seal())
     }

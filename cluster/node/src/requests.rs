@@ -103,7 +103,7 @@ async fn answer_as_leader(
 
         Request::ListTenants(_) => reply!(leader.list_tenants(caller.tenant()?).await),
         Request::Audit(audit) => reply!(leader.audit(caller.tenant()?, audit).await),
-        Request::ChangeTenant(change) => reply!(leader.change_tenant(change).await),
+        Request::ChangeTenant(change) => reply!(leader.change_tenant(identity.role, change).await),
 
         Request::WhoLeads(_)
         | Request::Raft(_)

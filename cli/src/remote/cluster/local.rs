@@ -137,13 +137,10 @@ impl LocalCluster {
             let path = folder.join(NodeHome::ADMIN_TOKEN);
             fs::read_to_string(&path).context(|| format!("cannot read {}", path.display()))?.parse()
         };
-        let login = |token: &Credentials| match token.identity().ok()?.role {
-            Role::Tenant(_, login) => Some(login),
-            _ => None,
-        };
         let left_by_leaders = self.nodes()?.into_iter().filter_map(|node| read(&node).ok());
-        let mut token = left_by_leaders
-            .fold(read(&self.folder)?, |one, other| std::cmp::max_by_key(other, one, login));
+        let mut token = left_by_leaders.fold(read(&self.folder)?, |one, other| {
+            std::cmp::max_by_key(other, one, Credentials::login)
+        });
         let memberships =
             self.nodes()?.into_iter().filter_map(|node| NodeHome::membership(&node).ok()?);
         token.contacts = memberships.filter_map(|(id, _, roster)| roster.contact(id)).collect();

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use mr_catalog::Command;
 use mr_model::{Account, Quota, TenantChange, TenantId, Timestamp};
 use mr_net::{
-    Answer, Credentials,
+    Answer, Credentials, Role,
     protocol::{Audit, ChangeTenant, Deed, TenantStatus},
 };
 use mr_plan::Result;
@@ -82,16 +82,23 @@ impl Leader {
 
     pub async fn change_tenant(
         self: &Arc<Self>,
+        asker: Role,
         ChangeTenant { id, name, change }: ChangeTenant,
     ) -> Answer<Option<Credentials>> {
-        let gives_token = match change {
-            TenantChange::Add(..) | TenantChange::Restore => true,
-            TenantChange::Revoke => name == Account::admin().name,
-            _ => false,
-        };
+        let is_own_revocation =
+            matches!(change, TenantChange::Revoke) && name == Account::admin().name;
+        let gives_token =
+            is_own_revocation || matches!(change, TenantChange::Add(..) | TenantChange::Restore);
         self.propose(id, TenantId::ADMIN, Command::Tenant(name.clone(), change)).await?;
-        let token = || self.state(|state| state.token_for(state.tenant_named(&name)?));
-        let token = gives_token.then(token).transpose()?;
+        let token = |state: &mr_catalog::State| -> Answer<_> {
+            // A login that was revoked while this waited must not be handed its successor.
+            let login = state.roster.account(TenantId::ADMIN)?.login;
+            if asker != Role::Tenant(TenantId::ADMIN, login - u32::from(is_own_revocation)) {
+                return Err(not_yours());
+            }
+            Ok(state.token_for(state.tenant_named(&name)?)?)
+        };
+        let token = gives_token.then(|| self.state(token)).transpose()?;
         self.match_runs_to_jobs();
 
         // So that it holds on every node by the time the admin is told.

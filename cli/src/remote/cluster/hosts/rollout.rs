@@ -101,11 +101,15 @@ impl HostCluster {
     fn settle_token(&mut self, rollout: &Rollout) -> Result<Credentials> {
         let founders = || rollout.hosts.values().find_map(|(_, state)| state.admin_token.clone());
         self.known.admin_token = self.known.admin_token.take().or_else(founders);
-        let mut token =
-            self.own_login()?.filter(is_admin).or(self.admin_token()?).ok_or_else(|| {
-                Failure::job("these hosts are in a cluster that was started elsewhere")
-                    .hint("add the host that created it")
-            })?;
+        let known = self.admin_token()?;
+        let left_by_leaders = (rollout.hosts.values())
+            .filter_map(|(_, state)| state.admin_token.as_ref()?.parse::<Credentials>().ok())
+            .filter(|token| Some(token.cluster()) == known.as_ref().map(Credentials::cluster));
+        let all = left_by_leaders.chain(known.clone()).chain(self.own_login()?.filter(is_admin));
+        let mut token = all.max_by_key(Credentials::login).ok_or_else(|| {
+            Failure::job("these hosts are in a cluster that was started elsewhere")
+                .hint("add the host that created it")
+        })?;
         token.contacts.clear();
         for (name, (_, State { member, .. })) in &rollout.hosts {
             if member.is_some_and(|(cluster, _)| cluster != token.cluster()) {
