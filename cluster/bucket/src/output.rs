@@ -113,7 +113,7 @@ impl Output {
         bucket.remove(vec![marker]).await.map_err(failed)
     }
 
-    /// What has to go: the notes about the old run, `_SUCCESS` among them, and the other objects
+    /// What has to go: the notes about the old run, every `_SUCCESS` among them, and the other objects
     /// whose names no new one takes.
     fn outdated(&self, old: Vec<Address>, new: &[Pending]) -> (Vec<Path>, Vec<Path>) {
         let is_note = |name: &str| is_outdated(name.as_bytes(), true, false);
@@ -126,7 +126,7 @@ impl Output {
             let (inside, name) = split(path);
             let is_replaced = self.existing == Existing::Replace
                 || is_outdated(name.as_bytes(), inside.is_empty(), written.contains(inside));
-            if is_note(path) {
+            if is_note(path) || (is_replaced && name == SUCCESS) {
                 notes.push(object.key);
             } else if is_replaced && path != UNFINISHED && !new.contains(path) {
                 leftovers.push(object.key);
