@@ -110,6 +110,20 @@ pub fn open_database(path: &Path) -> io::Result<redb::Database> {
     database.map_err(io::Error::other)
 }
 
+/// As [`FileExt::read_exact_at`], but into memory that need not be cleared first.
+pub fn read_at(file: &File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(length);
+    while bytes.len() < length {
+        let at = offset + bytes.len() as u64;
+        let read = || rustix::io::pread(file, rustix::buffer::spare_capacity(&mut bytes), at);
+        if rustix::io::retry_on_intr(read)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    bytes.truncate(length);
+    Ok(bytes)
+}
+
 pub fn sync(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }

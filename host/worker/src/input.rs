@@ -72,12 +72,11 @@ impl Input {
         }
     }
 
-    /// Leaves only a glimpse at each of about so many evenly spaced places.
-    pub fn thin_out(&mut self, places: usize) -> Result<()> {
-        const GLIMPSE: usize = 16 << 10;
-        self.rows.target = GLIMPSE;
+    /// Leaves only `glimpse` bytes at each of about so many evenly spaced places.
+    pub fn thin_out(&mut self, places: usize, glimpse: usize) -> Result<()> {
+        self.rows.target = glimpse;
         let bytes: u64 = self.pending.iter().map(|(split, _)| split.bytes()).sum();
-        let spacing = (bytes / places.max(1) as u64).max(GLIMPSE as u64);
+        let spacing = (bytes / places.max(1) as u64).max(glimpse as u64);
         let mut to_skip = 0;
         for (split, _) in std::mem::take(&mut self.pending) {
             // Of many small files, only some are opened.

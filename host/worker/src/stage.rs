@@ -87,8 +87,11 @@ impl Stage<'_> {
                 let mut input = Input::of_map(node, map)?;
                 let mut bad_rows = Some(step.job.max_bad_rows);
                 if let Work::Sample(_, keys) = self.work {
-                    // In a store, each place costs the check of a whole chunk.
-                    input.thin_out(keys / 32)?;
+                    // In a store each place costs the check of a chunk, so only reducers get several.
+                    let shared_by =
+                        step.shuffle.as_ref().map_or(1, |plan| plan.partitions_per_reducer);
+                    let keys_per_place = 8 * shared_by.min(8) as usize;
+                    input.thin_out(keys / keys_per_place, keys_per_place * 512)?;
                     bad_rows = None;
                 }
                 (

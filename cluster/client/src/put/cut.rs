@@ -198,10 +198,11 @@ impl Cut {
         }
     }
 
-    /// A file that has just this block in it, and that no one needs afterwards.
+    /// A file that has just this block in it, and as it was hashed, and that no one needs afterwards.
     pub fn spare_file(&self) -> Option<&Path> {
         let Body::File(source, _) = &self.body else { return None };
-        source.spare.as_deref().filter(|_| source.length() == Some(self.outline.block.len.into()))
+        let is_whole = source.length() == Some(self.outline.block.len.into());
+        source.spare.as_deref().filter(|_| is_whole && source.is_unchanged().unwrap_or(false))
     }
 
     /// Whether [`Cut::wire`] waits for a disk.

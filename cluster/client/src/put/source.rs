@@ -3,13 +3,13 @@
 use std::{
     fs::{File, Metadata},
     io,
-    os::unix::fs::FileExt,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use bytes::Bytes;
 use mr_plan::{Context, Failure, Result};
+use mr_store::disk;
 
 /// How much is read at once.
 pub const STRIDE: u32 = 1 << 20;
@@ -48,18 +48,22 @@ impl Source {
     ) -> impl Iterator<Item = io::Result<Bytes>> + use<> {
         let source = self.clone();
         (0..len).step_by(STRIDE as usize).map(move |at| {
-            let mut bytes = vec![0; (len - at).min(STRIDE) as usize];
-            let read = source.file.read_exact_at(&mut bytes, start + u64::from(at));
-            read.or_else(|error| source.check_unchanged().and(Err(error.into())))
+            let length = (len - at).min(STRIDE) as usize;
+            let bytes = disk::read_at(&source.file, start + u64::from(at), length)
+                .or_else(|error| source.check_unchanged().and(Err(error.into())))
                 .context(|| source.unreadable())?;
             Ok(bytes.into())
         })
     }
 
-    pub fn check_unchanged(&self) -> Result<()> {
+    pub fn is_unchanged(&self) -> io::Result<bool> {
         let (now, then) = (self.file.metadata()?, &self.opened);
+        Ok((now.len(), now.modified()?) == (then.len(), then.modified()?))
+    }
+
+    pub fn check_unchanged(&self) -> Result<()> {
         // The store adds an outline to a file that it takes.
-        if self.spare.is_some() || (now.len(), now.modified()?) == (then.len(), then.modified()?) {
+        if self.spare.is_some() || self.is_unchanged()? {
             return Ok(());
         }
         Err(Failure::job(format!("{} changed while it was being sent", self.name))

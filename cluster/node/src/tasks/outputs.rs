@@ -34,6 +34,7 @@ pub async fn store(
     let large: Vec<File> = large.flat_map(|file| File::open(shelf.path(file.id))).collect();
 
     let item = |(file, layout): &(&FileRef, _)| {
+        // A file that has none is refused, unless it is empty.
         let checksum = checksums.get(&file.id).copied().unwrap_or_default();
         let content = Content::Written(shelf.path(file.id), checksum);
         Item::File(JobFolder::Data.file(file.id), content, *layout)

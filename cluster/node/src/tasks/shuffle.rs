@@ -1,6 +1,6 @@
 //! Sends reducers their share of the map outputs on this node.
 
-use std::{fs::File, ops::Range, os::unix::fs::FileExt};
+use std::{fs::File, ops::Range};
 
 use bytes::Bytes;
 use mr_net::{
@@ -8,6 +8,7 @@ use mr_net::{
     protocol::{FetchShuffle, Shuffled},
 };
 use mr_plan::{FileRef, Result};
+use mr_store::disk;
 
 use crate::{
     Node,
@@ -34,10 +35,9 @@ pub async fn serve_shuffle(
             for range in ranges {
                 let mut offset = range.start;
                 for length in piece_lengths(range.end - range.start) {
-                    let mut bytes = vec![0; length];
-                    if file.read_exact_at(&mut bytes, offset).is_err() {
+                    let Ok(bytes) = disk::read_at(&file, offset, length) else {
                         return send(frame(&Shuffled::Lost)?);
-                    }
+                    };
                     send_piece(offset, bytes, &mut wanted.may_compress, send)?;
                     offset += length as u64;
                 }
