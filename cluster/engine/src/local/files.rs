@@ -176,9 +176,14 @@ impl TaskFiles for Files {
 
     fn measure(&self, id: FileId) -> Result<()> {
         const KEEP_FREE: u64 = 512 << 20;
+        /// A larger job waits for the disk anyway, and each sync would force its shuffle out too.
+        const SYNCED_EARLY: u64 = 4 << 30;
         let Ok(Entry { path, .. }) = self.entry(id) else { return Ok(()) };
         self.space.measure(id, &path, KEEP_FREE)?;
-        if let Ok(Some(Folders { staging: Some(staging), .. })) = self.folders.read().as_deref() {
+        if self.space.total() < SYNCED_EARLY
+            && let Some(Folders { staging: Some(staging), .. }) =
+                &*self.folders.read().expect(UNPOISONED)
+        {
             staging.grown(&path);
         }
         self.space.check_within(self.max_scratch)
