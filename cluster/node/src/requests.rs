@@ -57,7 +57,9 @@ pub async fn answer(
         request => {
             let leader = node.leader()?;
             let answer = answer_as_leader(&leader, identity, request, exchange);
-            leader.in_office(answer).await.ok_or_else(Refusal::not_leader)?
+            // One that was cut off meanwhile may refuse what its successor would grant.
+            let counts = |answer: &Answer<()>| answer.is_ok() || leader.is_in_touch();
+            leader.in_office(answer).await.filter(counts).ok_or_else(Refusal::not_leader)?
         }
     }
 }

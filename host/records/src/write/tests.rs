@@ -125,9 +125,9 @@ fn text_holds_tabs_in_the_last_field_only() {
 
 #[test]
 fn csv_quotes_what_it_must_and_changes_no_value() {
-    let rows = batch(2, &[b"=1+1", b" a ", b"p,q", b"\"\n", b"", b"", b"k", b"v"]);
+    let rows = batch(2, &[b"-1+1", b" a ", b"p,q", b"\"\n", b"", b"", b"k", b"v"]);
     let content = written(&options(Csv), &KEY_AND_VALUE, &rows).unwrap();
-    assert_eq!(content, b"k,v\n=1+1, a \n\"p,q\",\"\"\"\n\"\n\"\",\n\"k\",v\n");
+    assert_eq!(content, b"k,v\n-1+1, a \n\"p,q\",\"\"\"\n\"\n\"\",\n\"k\",v\n");
 }
 
 #[test]
