@@ -1,5 +1,6 @@
 """Five daemons, and the commands that a user would give them."""
 
+import glob
 import json
 import os
 import signal
@@ -53,6 +54,10 @@ class Node:
 
     def resume(self):
         self.process.send_signal(signal.SIGCONT)
+
+    def files(self, folder):
+        """`Path.glob` would fail on a folder that goes while it looks."""
+        return [self.data / name for name in sorted(glob.glob(f"{folder}/*/*", root_dir=self.data))]
 
     def check_is_running(self):
         assert self.process.poll() is None, f"{self} has ended: {self.log.read_text()[-500:]}"

@@ -107,7 +107,7 @@ def lose_packets(cluster, node, percent):
 
 @contextmanager
 def damage_blocks(cluster, node, random):
-    for path in sorted(node.data.glob("blocks/*/*")):
+    for path in node.files("blocks"):
         if random.random() < 0.5:
             damage(cluster, path, random)
     # Small blocks share a database, in which their content can be found by its mark.
@@ -126,11 +126,10 @@ def damage_scratch(cluster, node, random):
     def lie_in_wait():
         left = 3
         while left and not is_over.wait(0.03):
-            with suppress(FileNotFoundError):
-                if files := sorted(node.data.glob("scratch/*/*")):
-                    damage(cluster, random.choice(files), random)
-                    left -= 1
-                    is_over.wait(0.7)
+            if files := node.files("scratch"):
+                damage(cluster, random.choice(files), random)
+                left -= 1
+                is_over.wait(0.7)
 
     vandal = Thread(target=lie_in_wait, daemon=True)
     vandal.start()

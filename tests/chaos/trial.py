@@ -40,7 +40,7 @@ def check_calm(cluster):
         return {job["state"] for job in cluster.ask("job", "ls")["jobs"]}
 
     def has_no_scratch():
-        return not any(any(node.data.glob("scratch/*/*")) for node in cluster.nodes)
+        return not any(node.files("scratch") for node in cluster.nodes)
 
     cluster.wait_until("no job runs", lambda: "running" not in states())
     assert states() == {"succeeded"}, f"jobs have ended as {states()}"
