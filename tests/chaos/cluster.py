@@ -57,7 +57,8 @@ class Node:
 
     def files(self, folder):
         """`Path.glob` would fail on a folder that goes while it looks."""
-        return [self.data / name for name in sorted(glob.glob(f"{folder}/*/*", root_dir=self.data))]
+        names = glob.glob(f"{folder}/*/*", root_dir=self.data)  # noqa: PTH207
+        return [self.data / name for name in sorted(names)]
 
     def check_is_running(self):
         assert self.process.poll() is None, f"{self} has ended: {self.log.read_text()[-500:]}"
