@@ -12,7 +12,7 @@ from . import answers, data
 from .contenders import THREADS, Contender, mr
 from .contest import Workload
 from .measure import RunFailedError
-from .paths import MR, OUTPUT, ROOT, SCRATCH, TARGET
+from .paths import MR, OUTPUT, ROOT, SCRATCH, TARGET, TEST_JOBS
 
 _PROJECTS = TARGET / "bench" / "languages"
 _PYSPARK = TARGET / "venv" / "pyspark"
@@ -23,6 +23,15 @@ def wordcount(scale: float) -> Workload:
     text = data.generated("words", data.scaled(200_000_000, scale))
     sample = data.generated("words", data.scaled(200_000_000, scale / 50))
     return Workload([text], [*_in_each(text), _pyspark(text, sample)], answers.lines_in_any_order)
+
+
+def commands(scale: float) -> Workload:
+    """The tests' plain WASI commands, which read and write lines, beside a job with an SDK."""
+    text = data.generated("words", data.scaled(200_000_000, scale))
+    _run("make", "-C", ROOT, "commands")
+    others = [_command(language, text) for language in ("c", "go")]
+    rust = replace(mr("wordcount", "--input", text), name="mr, Rust")
+    return Workload([text], [rust, *others], answers.lines_in_any_order)
 
 
 def start(_scale: float) -> Workload:
@@ -46,6 +55,16 @@ def _in_each(text: Path) -> list[Contender]:
         for language, name in _NAMES.items()
     ]
     return [replace(mr("wordcount", "--input", text), name="mr, Rust"), *others]
+
+
+def _command(language: str, text: Path) -> Contender:
+    module = TEST_JOBS / f"commands/words-{language}.wasm"
+    command: list[str | Path] = [
+        *(MR, "submit", "--input", text, "--output", OUTPUT, "--overwrite"),
+        *("--map", module, "--combine", module, "--reduce", module),
+    ]
+    name = f"mr, {_NAMES[language]} command"
+    return Contender(name, command, prints_result=False, needs_sync=False)
 
 
 @cache
@@ -82,4 +101,8 @@ def _run(*command: str | Path) -> None:
         raise RunFailedError(str(error)) from error
 
 
-WORKLOADS: dict[str, Callable[[float], Workload]] = {"wordcount": wordcount, "start": start}
+WORKLOADS: dict[str, Callable[[float], Workload]] = {
+    "wordcount": wordcount,
+    "commands": commands,
+    "start": start,
+}
