@@ -36,8 +36,13 @@ class Contender:
 
 
 def mr(job: str, *arguments: str | Path, folder: Path = JOBS) -> Contender:
-    command = [*_submit(folder, job, *arguments), "--output", OUTPUT, "--overwrite"]
-    return Contender("mr", command, prints_result=False, needs_sync=False)
+    return _into_output(_submit(folder, job, *arguments))
+
+
+def mr_command(module: Path, *arguments: str | Path) -> Contender:
+    """A plain WASI command as mapper, combiner and reducer."""
+    stages: list[str | Path] = ["--map", module, "--combine", module, "--reduce", module]
+    return _into_output([MR, "submit", *stages, *arguments])
 
 
 def mr_scenario(case: str, *arguments: str | Path) -> Contender:
@@ -79,6 +84,11 @@ def if_installed(contender: Contender) -> list[Contender]:
 
 def sql_string(path: Path) -> str:
     return "'" + str(path).replace("'", "''") + "'"
+
+
+def _into_output(submit: list[str | Path]) -> Contender:
+    command = [*submit, "--output", OUTPUT, "--overwrite"]
+    return Contender("mr", command, prints_result=False, needs_sync=False)
 
 
 def _submit(folder: Path, job: str, *arguments: str | Path) -> list[str | Path]:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from . import answers, data
-from .contenders import THREADS, Contender, mr
+from .contenders import THREADS, Contender, mr, mr_command
 from .contest import Workload
 from .measure import RunFailedError
 from .paths import MR, OUTPUT, ROOT, SCRATCH, TARGET, TEST_JOBS
@@ -59,12 +59,7 @@ def _in_each(text: Path) -> list[Contender]:
 
 def _command(language: str, text: Path) -> Contender:
     module = TEST_JOBS / f"commands/words-{language}.wasm"
-    command: list[str | Path] = [
-        *(MR, "submit", "--input", text, "--output", OUTPUT, "--overwrite"),
-        *("--map", module, "--combine", module, "--reduce", module),
-    ]
-    name = f"mr, {_NAMES[language]} command"
-    return Contender(name, command, prints_result=False, needs_sync=False)
+    return replace(mr_command(module, "--input", text), name=f"mr, {_NAMES[language]} command")
 
 
 @cache
