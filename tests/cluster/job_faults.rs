@@ -4,32 +4,8 @@ use std::{fs, os::unix::fs::FileExt};
 
 use rustix::process::Signal;
 
-use super::Cluster;
-use crate::support::{
-    children, kill,
-    samples::{counts, lines_of},
-    wait_until,
-};
-
-/// Lines that repeat, with one in the middle that is slow.
-fn text() -> String {
-    lines_of(
-        0..20_001,
-        |number| if number == 10_000 { "slow".into() } else { format!("{}", number % 7000) },
-    )
-}
-
-/// Returns once the job is at its slow line.
-fn begin(cluster: &Cluster, case: &str, flags: &str) -> String {
-    cluster.mr("fs put - mr:/in --block-size 10KB").stdin(text()).succeeds();
-    let job = cluster
-        .case(case)
-        .args("--input mr:/in --output mr:/out --split-size 30KB")
-        .args(flags)
-        .detached();
-    cluster.wait_for_log(&job, "dawdling");
-    job
-}
+use super::{Cluster, caught::text};
+use crate::support::{kill, samples::counts, wait_until};
 
 /// Returns its log.
 #[track_caller]
@@ -40,25 +16,19 @@ fn ends_well(cluster: &Cluster, job: &str) -> String {
     cluster.mr("job logs").arg(job).succeeds().text().into()
 }
 
-fn signal_workers(node: u32, signal: Signal) -> Vec<u32> {
-    let workers = children(node);
-    workers.iter().for_each(|&worker| kill(worker, signal));
-    workers
-}
-
 #[test]
 fn a_task_that_fails_halfway_starts_over_on_another_node() {
     let cluster = Cluster::new(3);
-    let job = begin(&cluster, "slow_map", "");
-    signal_workers(cluster.busy_node(&job).pid, Signal::KILL);
+    let (job, caught) = cluster.catch("slow_map", "");
+    caught.signal_workers(Signal::KILL);
     assert!(ends_well(&cluster, &job).contains("a worker died"));
 }
 
 #[test]
 fn attempts_run_out() {
     let cluster = Cluster::new(1);
-    let job = begin(&cluster, "slow_map", "--max-attempts 1");
-    signal_workers(cluster.leader().pid, Signal::KILL);
+    let (job, caught) = cluster.catch("slow_map", "--max-attempts 1");
+    caught.signal_workers(Signal::KILL);
     cluster.mr("job wait").arg(&job).fails(1, ["a worker died"]);
     cluster.mr("fs ls mr:/out").fails(1, ["does not exist"]);
 }
@@ -66,26 +36,22 @@ fn attempts_run_out() {
 #[test]
 fn a_straggler_is_overtaken_by_its_backup() {
     let cluster = Cluster::with(3, "slots = 1");
-    let job = begin(&cluster, "slow_map", "");
-    let stopped = signal_workers(cluster.busy_node(&job).pid, Signal::STOP);
+    let (job, caught) = cluster.catch("slow_map", "");
     wait_until("a backup has won", || {
-        cluster.mr("job status").arg(&job).succeeds().text().contains("succeeded, a backup")
+        let attempts = cluster.attempts(&job);
+        attempts.iter().any(|attempt| attempt["backup"] == true && attempt["state"] == "succeeded")
     });
-    // Those that were idle are still there.
-    stopped.into_iter().filter_map(|id| rustix::process::Pid::from_raw(id as i32)).for_each(
-        |worker| {
-            let _ = rustix::process::kill_process(worker, Signal::CONT);
-        },
-    );
+    drop(caught);
     ends_well(&cluster, &job);
 }
 
 #[test]
 fn a_node_that_wakes_after_its_task_was_redone_adds_nothing() {
     let cluster = Cluster::new(3);
-    let job = begin(&cluster, "slow_map", "");
-    let paused = cluster.busy_node(&job);
+    let (job, caught) = cluster.catch("slow_map", "");
+    let paused = caught.node.clone();
     kill(paused.pid, Signal::STOP);
+    drop(caught);
     wait_until("it has been redone", || {
         cluster.mr("job status").arg(&job).succeeds().text().contains("reduce")
     });
@@ -98,8 +64,9 @@ fn a_node_that_wakes_after_its_task_was_redone_adds_nothing() {
 #[test]
 fn maps_with_random_keys_lose_their_output_after_reducers_have_read_it() {
     let cluster = Cluster::with(3, "slots = 1");
-    let job = begin(&cluster, "slow_reduce", "--reducers 6");
-    cluster.busy_node(&job).kill();
+    let (job, caught) = cluster.catch("slow_reduce", "--reducers 6");
+    caught.node.kill();
+    drop(caught);
     ends_well(&cluster, &job);
 }
 
@@ -109,8 +76,7 @@ fn a_map_whose_output_is_deleted_emptied_or_flipped_runs_again() {
         let cluster = Cluster::with(2, "slots = 1");
         // Until then only the maps before the slow one have run.
         cluster.mr("tenant set admin --slots 1").succeeds();
-        let job = begin(&cluster, "slow_map", "--reducers 2");
-        let paused = signal_workers(cluster.busy_node(&job).pid, Signal::STOP);
+        let (job, caught) = cluster.catch("slow_map", "--reducers 2");
         let spills = cluster.nodes().into_iter().flat_map(|node| node.files("scratch"));
         let is_spill = |path: &std::path::PathBuf| {
             !path.parent().unwrap().ends_with("scratch") && fs::metadata(path).unwrap().len() > 0
@@ -123,7 +89,7 @@ fn a_map_whose_output_is_deleted_emptied_or_flipped_runs_again() {
                 _ => file.write_all_at(&[fs::read(&path).unwrap()[100] ^ 1], 100).unwrap(),
             }
         }
-        paused.into_iter().for_each(|worker| kill(worker, Signal::CONT));
+        drop(caught);
         assert!(ends_well(&cluster, &job).contains("again"), "damage {damage}");
     }
 }
@@ -131,23 +97,24 @@ fn a_map_whose_output_is_deleted_emptied_or_flipped_runs_again() {
 #[test]
 fn an_output_that_changes_before_it_is_stored_is_written_again() {
     let cluster = Cluster::with(1, "slots = 1");
-    let job = begin(&cluster, "slow_second_step", "");
-    let node = cluster.busy_node(&job);
-    let paused = signal_workers(node.pid, Signal::STOP);
+    let (job, caught) = cluster.catch("slow_second_step", "");
+    let node = &caught.node;
     for path in
         node.files("scratch").iter().filter(|path| !path.parent().unwrap().ends_with("scratch"))
     {
         fs::File::options().write(true).open(path).unwrap().write_all_at(b"x", 1 << 20).unwrap();
     }
-    paused.into_iter().for_each(|worker| kill(worker, Signal::CONT));
+    drop(caught);
     assert!(ends_well(&cluster, &job).contains("is not as it was written"));
 }
 
 #[test]
 fn a_log_is_followed_to_the_jobs_end() {
     let cluster = Cluster::new(1);
-    let job = begin(&cluster, "slow_second_step", "");
-    let followed = cluster.mr("job logs --follow").arg(&job).succeeds();
+    let (job, caught) = cluster.catch("slow_second_step", "");
+    let following = cluster.mr("job logs --follow").arg(&job).start();
+    drop(caught);
+    let followed = following.finish().exited(0);
     assert_eq!(cluster.json("job ls")["jobs"][0]["state"], "succeeded");
     followed.prints(ends_well(&cluster, &job));
 }
@@ -155,8 +122,9 @@ fn a_log_is_followed_to_the_jobs_end() {
 #[test]
 fn an_input_that_is_deleted_is_read_whole() {
     let cluster = Cluster::with(1, "slots = 1");
-    let job = begin(&cluster, "slow_map", "");
+    let (job, caught) = cluster.catch("slow_map", "");
     cluster.mr("fs rm mr:/in").succeeds();
+    drop(caught);
     ends_well(&cluster, &job);
 }
 
@@ -165,8 +133,9 @@ fn a_job_goes_on_from_its_last_step_without_its_leader_or_after_a_restart() {
     for kills_all in [false, true] {
         let cluster = Cluster::new(3);
         let nodes = cluster.nodes();
-        let job = begin(&cluster, "slow_second_step", "");
+        let (job, caught) = cluster.catch("slow_second_step", "");
         nodes.iter().filter(|node| kills_all || node.is_leader).for_each(|node| node.kill());
+        drop(caught);
         if kills_all {
             cluster.revive();
         }

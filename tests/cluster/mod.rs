@@ -1,6 +1,7 @@
 //! Clusters of real daemons on loopback.
 
 mod access;
+mod caught;
 mod door;
 mod everywhere;
 mod files;

@@ -142,17 +142,6 @@ impl Cluster {
     pub fn wait_for_log(&self, job: &str, text: &str) {
         wait_until(text, || self.mr("job logs").arg(job).succeeds().text().contains(text));
     }
-
-    /// Where its longest running task is.
-    pub fn busy_node(&self, job: &str) -> Node {
-        let status = self.json(&format!("job status {job}"));
-        let mut tasks = status["slowest_tasks"].as_array().unwrap().iter();
-        self.node(
-            tasks.find(|task| task["state"] == "running").expect("a task runs")["node"]
-                .as_u64()
-                .unwrap(),
-        )
-    }
 }
 
 impl Deref for Cluster {

@@ -36,6 +36,9 @@ pub enum JobCommand {
     Status {
         /// The start of its id
         job: String,
+        /// How many of its tasks to show, the slowest first
+        #[arg(long, value_name = "N", default_value_t = 5)]
+        tasks: usize,
         /// Report in JSON
         #[arg(long)]
         json: bool,
@@ -89,9 +92,9 @@ pub fn run(command: JobCommand) -> Ending {
     }
     Ending::Returned(Remote::run(async |client| match command {
         JobCommand::Ls { json } => list(client, json).await,
-        JobCommand::Status { job, json } => {
+        JobCommand::Status { job, tasks, json } => {
             let job = client.find_job(&job).await?;
-            let status = status_of(client, job).await?;
+            let status = status_of(client, job, tasks).await?;
             report(json, &status::to_json(job, &status), || status::text(job, &status))
         }
         JobCommand::Logs { job, follow } => {
@@ -99,7 +102,7 @@ pub fn run(command: JobCommand) -> Ending {
             let print = |status: &JobStatus| show::to_stdout(&show::lines(&status.log));
             match follow {
                 true => client.follow(job, |status| drop(print(status))).await.map(drop),
-                false => print(&status_of(client, job).await?),
+                false => print(&status_of(client, job, 0).await?),
             }
         }
         JobCommand::Wait { job, reporting } => {
@@ -122,8 +125,8 @@ pub fn run(command: JobCommand) -> Ending {
     }))
 }
 
-async fn status_of(client: &Client, job: JobId) -> Result<JobStatus> {
-    client.job_status(WatchJob { job, patience: Duration::ZERO, logged: 0, attempts: 5 }).await
+async fn status_of(client: &Client, job: JobId, attempts: usize) -> Result<JobStatus> {
+    client.job_status(WatchJob { job, patience: Duration::ZERO, logged: 0, attempts }).await
 }
 
 async fn list(client: &Client, json: bool) -> Result<()> {
@@ -150,7 +153,7 @@ async fn wait(client: &Client, job: JobId, reporting: &ReportingArgs) -> Result<
     let progress = Progress::start(reporting.quiet);
     let finished = follow(client, job, &progress).await;
     progress.end();
-    let (finished, record) = (finished?, status_of(client, job).await?.record);
+    let (finished, record) = (finished?, status_of(client, job, 0).await?.record);
     let output = PathBuf::from(record.output.to_string());
     let rejects = (!finished.rejects.is_empty()).then(|| output.join(REJECTS));
     let mut summary =

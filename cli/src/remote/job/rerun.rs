@@ -45,7 +45,7 @@ pub fn run(local: &Local, mut args: RerunArgs) -> Result<()> {
     let started = Instant::now();
     let client = &local.stored()?.client;
     let job = client.wait(client.find_job(&args.job))?;
-    let status = client.wait(status_of(client, job))?;
+    let status = client.wait(status_of(client, job, 0))?;
     let module = args.module.as_deref().map(|path| local.file(path)).transpose()?;
     if args.task {
         let none = || {

@@ -62,8 +62,10 @@ fn busy(job: &Job) -> Result<()> {
 
 fn dawdle(line: &[u8]) {
     if line == b"slow" {
-        mr::log!("dawdling");
-        (0..2000).for_each(|_| work_a_moment());
+        mr::log!("dawdling in task {}", mr::Task::current().index + 1);
+        (0..1000).for_each(|_| work_a_moment());
+        mr::log!("halfway");
+        (0..1000).for_each(|_| work_a_moment());
     }
 }
 
