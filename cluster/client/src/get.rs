@@ -59,7 +59,7 @@ impl Client {
                     length += piece.len() as u64;
                     if length - flushed >= WRITEBACK_BYTES {
                         // From the start, so that the pages which are on disk by now are used again.
-                        disk::start_writeback(&handle, 0..length);
+                        mr_files::start_writeback(&handle, 0..length);
                         syncer.start(&place);
                         flushed = length;
                     }

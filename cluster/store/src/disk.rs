@@ -3,7 +3,6 @@
 use std::{
     fs::{self, DirBuilder, File},
     io::{self, Write},
-    ops::Range,
     os::unix::fs::{DirBuilderExt, FileExt},
     path::Path,
     sync::Mutex,
@@ -110,20 +109,6 @@ pub fn open_database(path: &Path) -> io::Result<redb::Database> {
     database.map_err(io::Error::other)
 }
 
-/// As [`FileExt::read_exact_at`], but into memory that need not be cleared first.
-pub fn read_at(file: &File, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::with_capacity(length);
-    while bytes.len() < length {
-        let at = offset + bytes.len() as u64;
-        let read = || rustix::io::pread(file, rustix::buffer::spare_capacity(&mut bytes), at);
-        if rustix::io::retry_on_intr(read)? == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-    }
-    bytes.truncate(length);
-    Ok(bytes)
-}
-
 pub fn sync(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
 }
@@ -135,14 +120,4 @@ pub fn available(path: &Path) -> u64 {
 
 fn available_beside(file: &File) -> u64 {
     rustix::fs::fstatvfs(file).map_or(0, |space| space.f_bavail * space.f_frsize)
-}
-
-/// Has the disk start on these bytes, so that the sync has little to wait for. Those that it has
-/// already leave the page cache.
-pub fn start_writeback(file: &File, bytes: Range<u64>) {
-    // On Linux this advice starts writeback without waiting, and keeps pages that are dirty.
-    #[cfg(target_os = "linux")]
-    if let Some(length) = std::num::NonZero::new(bytes.end - bytes.start) {
-        let _ = rustix::fs::fadvise(file, bytes.start, Some(length), rustix::fs::Advice::DontNeed);
-    }
 }

@@ -144,7 +144,7 @@ impl<'a> Incoming<'a> {
         self.written += bytes.len() as u64;
         self.promise.fulfil(bytes.len() as u64);
         if self.written - self.flushed >= STRIDE || self.promise.bytes == 0 {
-            disk::start_writeback(self.file.as_file(), self.flushed..self.written);
+            mr_files::start_writeback(self.file.as_file(), self.flushed..self.written);
             self.flushed = self.written;
         }
         Ok(())

@@ -1,11 +1,6 @@
 //! Checksummed pieces of a file that is only appended to.
 
-use std::{
-    fs::File,
-    io::{self, IoSlice},
-    os::unix::fs::FileExt,
-    sync::Arc,
-};
+use std::{fs::File, io, os::unix::fs::FileExt, sync::Arc};
 
 use mr_plan::{Activity, Context, Failure, Result};
 use mr_records::activity::doing;
@@ -33,7 +28,7 @@ impl Segment {
     /// Writes each piece from `end` on, and moves `end` past them. The page cache takes one large
     /// write for much less than many small ones.
     pub(crate) fn write(file: &File, end: &mut u64, pieces: &[&[u8]]) -> Result<Vec<Self>> {
-        doing(Activity::Io, || write_all_at(file, pieces, *end))
+        doing(Activity::Io, || mr_files::write_all_at(file, pieces, *end))
             .context(|| "cannot write to the scratch folder")?;
         let segment = |bytes: &&[u8]| {
             let offset = std::mem::replace(end, *end + bytes.len() as u64);
@@ -103,21 +98,6 @@ impl SegmentFile {
 pub(crate) fn damaged() -> Failure {
     Failure::system("a scratch file was damaged")
         .hint("check the disk, or choose another with --scratch")
-}
-
-fn write_all_at(file: &File, pieces: &[&[u8]], mut offset: u64) -> io::Result<()> {
-    let mut slices: Vec<_> =
-        pieces.iter().filter(|piece| !piece.is_empty()).map(|piece| IoSlice::new(piece)).collect();
-    let mut left = slices.as_mut_slice();
-    while !left.is_empty() {
-        let written = rustix::io::retry_on_intr(|| rustix::io::pwritev(file, left, offset))?;
-        if written == 0 {
-            return Err(io::ErrorKind::WriteZero.into());
-        }
-        offset += written as u64;
-        IoSlice::advance_slices(&mut left, written);
-    }
-    Ok(())
 }
 
 /// Starts from a value that is not zero, so that zeros do not pass for an empty segment.

@@ -173,17 +173,13 @@ impl Write for EagerFile {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        // On Linux this advice starts writeback without waiting for it, and frees the pages that
-        // are on disk already. A large result then does not push the shuffle out of the cache.
+        // From the start, a large result leaves the cache, and so does not push the shuffle out.
         let start = match self.fate {
             Fate::NeverSynced => self.written,
             Fate::Synced => 0,
             Fate::Stored => self.flushed,
         };
-        #[cfg(target_os = "linux")]
-        if let length @ Some(_) = std::num::NonZero::new(self.written - start) {
-            let _ = rustix::fs::fadvise(&self.file, start, length, rustix::fs::Advice::DontNeed);
-        }
+        mr_files::start_writeback(&self.file, start..self.written);
         self.flushed = self.written;
         Ok(())
     }

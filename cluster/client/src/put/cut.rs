@@ -198,7 +198,7 @@ impl Cut {
         }
     }
 
-    /// A file that has just this block in it, and as it was hashed, and that no one needs afterwards.
+    /// A file that the store may take: it holds this block alone, and is unchanged since its hash.
     pub fn spare_file(&self) -> Option<&Path> {
         let Body::File(source, _) = &self.body else { return None };
         let is_whole = source.length() == Some(self.outline.block.len.into());

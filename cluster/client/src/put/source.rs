@@ -8,8 +8,8 @@ use std::{
 };
 
 use bytes::Bytes;
+use mr_files::Stamp;
 use mr_plan::{Context, Failure, Result};
-use mr_store::disk;
 
 /// How much is read at once.
 pub const STRIDE: u32 = 1 << 20;
@@ -49,7 +49,7 @@ impl Source {
         let source = self.clone();
         (0..len).step_by(STRIDE as usize).map(move |at| {
             let length = (len - at).min(STRIDE) as usize;
-            let bytes = disk::read_at(&source.file, start + u64::from(at), length)
+            let bytes = mr_files::read_at(&source.file, start + u64::from(at), length)
                 .or_else(|error| source.check_unchanged().and(Err(error.into())))
                 .context(|| source.unreadable())?;
             Ok(bytes.into())
@@ -57,8 +57,7 @@ impl Source {
     }
 
     pub fn is_unchanged(&self) -> io::Result<bool> {
-        let (now, then) = (self.file.metadata()?, &self.opened);
-        Ok((now.len(), now.modified()?) == (then.len(), then.modified()?))
+        Ok(Stamp::of(&self.file.metadata()?) == Stamp::of(&self.opened))
     }
 
     pub fn check_unchanged(&self) -> Result<()> {

@@ -9,10 +9,10 @@ use std::{
         Arc, RwLock,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
-    time::SystemTime,
 };
 
 use dashmap::DashMap;
+use mr_files::Stamp;
 use mr_model::Existing;
 use mr_plan::{Context, Failure, FileId, FileRef, Part, Result, Window, limits};
 
@@ -46,8 +46,6 @@ struct Entry {
     stamp: Option<Stamp>,
 }
 
-type Stamp = (u64, Option<SystemTime>);
-
 impl Files {
     pub fn new(scratch_root: &Path, max_scratch: u64) -> Result<Self> {
         let scratch = OwnFolder::scratch(scratch_root)
@@ -67,7 +65,7 @@ impl Files {
     /// Adds a file of the user's.
     pub fn adopt(&self, path: &Path, metadata: &Metadata) -> FileRef {
         let id = self.new_id();
-        self.entries.insert(id, Entry { path: path.into(), stamp: Some(stamp(metadata)) });
+        self.entries.insert(id, Entry { path: path.into(), stamp: Some(Stamp::of(metadata)) });
         FileRef { id, name: path.to_string_lossy().into(), len: metadata.len() }
     }
 
@@ -157,7 +155,7 @@ impl TaskFiles for Files {
     fn check_unchanged(&self, id: FileId) -> Result<()> {
         match self.entry(id) {
             Ok(Entry { path, stamp: Some(before) })
-                if !fs::metadata(&path).is_ok_and(|now| stamp(&now) == before) =>
+                if !fs::metadata(&path).is_ok_and(|now| Stamp::of(&now) == before) =>
             {
                 Err(Failure::job(format!("{} changed while the job ran", path.display()))
                     .hint("run the job on a copy, or pipe the file to --input -"))
@@ -200,8 +198,4 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
         io::ErrorKind::NotFound => "check the path",
         _ => "check the path and its permissions",
     })
-}
-
-fn stamp(metadata: &Metadata) -> Stamp {
-    (metadata.len(), metadata.modified().ok())
 }

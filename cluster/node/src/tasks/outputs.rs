@@ -5,7 +5,6 @@ use std::{collections::HashMap, fs::File, sync::Arc};
 use mr_client::{Content, Item, JobRequest};
 use mr_model::{JobFolder, Layout};
 use mr_plan::{Cause, FileRef, Outcome, Result};
-use mr_store::disk;
 
 use super::shelf::Shelf;
 use crate::Node;
@@ -43,7 +42,7 @@ pub async fn store(
     let stored = client.put_for(shelf.run, lasting.iter().map(item).collect()).await;
     stored.map_err(|failure| failure.because(Cause::System))?;
     // So that a large result does not push the shuffle out of the cache.
-    let uncache = move |file| disk::start_writeback(&file, 0..layout.block_size.into());
+    let uncache = move |file| mr_files::start_writeback(&file, 0..layout.block_size.into());
     tokio::task::spawn_blocking(move || large.into_iter().for_each(uncache));
     Ok(())
 }

@@ -8,7 +8,6 @@ use mr_net::{
     protocol::{FetchShuffle, Shuffled},
 };
 use mr_plan::{FileRef, Result};
-use mr_store::disk;
 
 use crate::{
     Node,
@@ -35,7 +34,7 @@ pub async fn serve_shuffle(
             for range in ranges {
                 let mut offset = range.start;
                 for length in piece_lengths(range.end - range.start) {
-                    let Ok(bytes) = disk::read_at(&file, offset, length) else {
+                    let Ok(bytes) = mr_files::read_at(&file, offset, length) else {
                         return send(frame(&Shuffled::Lost)?);
                     };
                     send_piece(offset, bytes, &mut wanted.may_compress, send)?;
