@@ -18,8 +18,7 @@ type Desc[T any] struct {
 }
 
 // JSON holds whatever encoding/json can, in one field, as the tag `mr:"json"` does.
-// That package reads a number into an `any` as a float64, so give long ids an int64 or a
-// [json.Number], and what only passes through a [json.RawMessage].
+// A number in an `any` is a [json.Number], since a float64 would round long ids.
 type JSON[T any] struct {
 	Value T `mr:"json"`
 }
@@ -130,7 +129,7 @@ func (b *batch) read(first int, fields layout, target unsafe.Pointer) error {
 		case jsonKind:
 			value := reflect.NewAt(f.goType, place)
 			value.Elem().SetZero()
-			if err := json.Unmarshal(content, value.Interface()); err != nil {
+			if err := readJSON(content, value.Interface()); err != nil {
 				return err
 			}
 		}
@@ -154,6 +153,12 @@ func (b *batch) write(fields layout, source unsafe.Pointer) {
 		}
 		b.spans = append(b.spans, uint32(start), uint32(len(b.bytes)))
 	}
+}
+
+func readJSON(content []byte, value any) error {
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.UseNumber()
+	return decoder.Decode(value)
 }
 
 func (b *batch) writeJSON(value any) {

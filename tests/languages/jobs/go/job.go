@@ -2,7 +2,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -241,8 +240,8 @@ func generate() {
 }
 
 func documents() {
-	type document = mr.JSON[map[string]json.RawMessage]
-	lines := mr.JSONLines[map[string]json.RawMessage](mr.Input{})
+	type document = mr.JSON[map[string]any]
+	lines := mr.JSONLines[map[string]any](mr.Input{})
 	mr.MapKeys(lines, func(line document, emit func([]byte, document)) error {
 		emit([]byte{0, 0xff}, line)
 		return nil
