@@ -29,6 +29,11 @@ pub fn grep(desk: &Desk) {
             run.args(way).succeeds().prints(&expected);
         }
     }
+    desk.write("returns", "a\rb\r\nab\n");
+    for pattern in [r"\r$", "a.b"] {
+        let run = desk.example("grep").args(r"--input returns --delimiter \n --output-format csv");
+        run.args(&format!("--param pattern={pattern}")).succeeds().shows(["\"a\rb\r\""]);
+    }
 }
 
 pub fn distinct(desk: &Desk) {

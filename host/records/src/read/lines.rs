@@ -92,6 +92,9 @@ impl Reader for Lines {
     fn read(&mut self, rows: &mut Rows) -> Result<bool> {
         let Some(base) = self.next_chunk(&mut rows.batch, rows.target)? else { return Ok(false) };
         rows.start_at(Place::Text, base);
+        if self.delimiter.is_some() {
+            hide_delimiters(&mut rows.batch);
+        }
         Ok(true)
     }
 }
@@ -131,6 +134,15 @@ fn find_lines(text: &[u8], breaks: &mut Vec<u32>, spans: &mut Vec<u32>) -> usize
     }
     spans.truncate(2 * count);
     start as usize
+}
+
+/// A job may search rows that line ends part as one text, but these can have line ends inside.
+fn hide_delimiters(Batch { bytes, spans, .. }: &mut Batch) {
+    for &[_, end] in spans.as_chunks().0 {
+        if let Some(byte) = bytes.get_mut(end as usize) {
+            *byte = 0;
+        }
+    }
 }
 
 fn find_delimited(text: &[u8], delimiter: &Finder, spans: &mut Vec<u32>) -> usize {
