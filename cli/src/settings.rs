@@ -72,6 +72,7 @@ fn overrides(args: &JobArgs, more: &[(Setting, &Option<String>)]) -> Result<Vec<
         (Setting::Delimiter, &args.delimiter),
         (Setting::Separator, &args.separator),
         (Setting::Encoding, &args.encoding),
+        (Setting::Header, &args.header),
         (Setting::Decimal, &decimal),
         (Setting::SplitSize, &args.split_size),
         (Setting::Reducers, &args.reducers),

@@ -51,6 +51,10 @@ pub struct JobArgs {
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     pub encoding: Option<String>,
 
+    /// Whether CSV that is read by position starts with a header [default: found from its numbers]
+    #[arg(long, value_name = "true|false", help_heading = "Input")]
+    pub header: Option<String>,
+
     /// Read 1,5 as one and a half
     #[arg(long, help_heading = "Input")]
     pub decimal_comma: bool,

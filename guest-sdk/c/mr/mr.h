@@ -123,7 +123,7 @@ typedef struct {
     // Their names. With none they go by position.
     const char *columns;
     // As for `--set`, or NULL.
-    const char *delimiter, *separator, *encoding, *decimal, *missing;
+    const char *delimiter, *separator, *encoding, *header, *decimal, *missing;
 } mr_input;
 
 typedef struct mr_step mr_step;

@@ -43,6 +43,7 @@ pub const Input = extern struct {
     delimiter: ?String = null,
     separator: ?String = null,
     encoding: ?String = null,
+    header: ?String = null,
     decimal: ?String = null,
     missing: ?String = null,
 };

@@ -113,6 +113,7 @@ void mr_map_input(mr_step *step, const mr_input *input, mr_mapper mapper, void *
         {string("delimiter"), string(input->delimiter)},
         {string("separator"), string(input->separator)},
         {string("encoding"), string(input->encoding)},
+        {string("header"), string(input->header)},
         {string("decimal"), string(input->decimal)},
         {string("missing"), string(input->missing)},
     };

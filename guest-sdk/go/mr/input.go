@@ -10,7 +10,7 @@ import (
 type Input struct {
 	// Name is that of --input NAME=PATH.
 	Name string
-	// Settings are as for --set: delimiter, separator, encoding, decimal and missing.
+	// Settings are as for --set: delimiter, separator, encoding, header, decimal and missing.
 	Settings map[string]string
 }
 

@@ -140,7 +140,7 @@ export interface Input {
 export interface Job extends Input {
   /** `--seed`, the same in the driver and in every task. */
   readonly seed: bigint;
-  /** `--input NAME=PATH`. Settings are delimiter, separator, encoding, decimal and missing. */
+  /** `--input NAME=PATH`. Settings are delimiter, separator, encoding, header, decimal and missing. */
   input(name?: string, settings?: Record<string, string>): Input;
   /** Starts a step with no input that calls `mapper` once a task, by default one a slot. */
   generate<const A extends Part, const B extends Part = undefined>(

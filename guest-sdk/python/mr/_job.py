@@ -61,7 +61,7 @@ class Job(Input):
     def input(self, name: str | None = None, **settings: str) -> Input:
         """The input given as `--input NAME=PATH`.
 
-        Settings are as for `--set`: delimiter, separator, encoding, decimal and missing.
+        Settings are as for `--set`: delimiter, separator, encoding, header, decimal and missing.
         """
         return Input(name, settings)
 

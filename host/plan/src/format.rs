@@ -59,6 +59,8 @@ pub struct ReadOptions {
     pub separator: Option<Vec<u8>>,
     /// A WHATWG label, such as `latin1`.
     pub encoding: Option<String>,
+    /// Whether a table's first row has names. `None` leaves it to each file.
+    pub header: Option<bool>,
     pub decimal_comma: bool,
     /// Rows with one of these in a number column are skipped.
     pub missing: Vec<String>,

@@ -32,6 +32,7 @@ const READING: &[Setting] = &[
     Setting::Delimiter,
     Setting::Separator,
     Setting::Encoding,
+    Setting::Header,
     Setting::Decimal,
     Setting::Missing,
 ];

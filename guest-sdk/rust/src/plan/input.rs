@@ -79,6 +79,11 @@ impl Input {
         self.with("encoding", encoding)
     }
 
+    /// Says whether CSV that is read by position starts with a header.
+    pub fn header(&self, has_header: bool) -> Self {
+        self.with("header", &has_header.to_string())
+    }
+
     /// Reads `1,5` as one and a half.
     pub fn decimal_comma(&self) -> Self {
         self.with("decimal", ",")

@@ -25,7 +25,9 @@ const LOOK_BYTES: [u64; 2] = [16 << 10, 4 << 20];
 
 pub struct Header {
     pub dialect: Dialect,
+    /// The first row's cells, if the file has no header.
     pub names: Vec<String>,
+    pub is_absent: bool,
     /// For each column that the mapper reads.
     pub picks: Vec<Pick>,
     pub starts_with_quote: bool,
@@ -50,6 +52,10 @@ struct Reading<'a> {
 impl Header {
     /// `None` if the file has no rows at all.
     pub fn find(blob: &Blob, format: InputFormat, plan: &ReadPlan) -> Result<Option<Self>> {
+        if plan.options.header == Some(false) && names_columns(plan) {
+            return Err(Failure::job("the job reads columns by name, so it needs a header")
+                .hint("add one to the file, and leave out --header false"));
+        }
         let [short, long] = LOOK_BYTES;
         Self::look(blob, format, plan, short).or_else(|_| Self::look(blob, format, plan, long))
     }
@@ -95,11 +101,9 @@ impl Header {
                 .hint("move the header to the top, or remove the rows above it")
                 .at(place(data.span().start)));
         }
-        // With no names to look for, a number shows that there is no header.
-        let is_data = plan.columns.iter().all(|column| column.name.is_none())
-            && reading.numbers(row, &cells, plan).any(|is_number| is_number);
+        let is_absent = !reading.is_header(row, &cells, plan)?;
         let data_start =
-            if is_data { row.span().start } else { text.len().min(row.span().end + 1) };
+            if is_absent { row.span().start } else { text.len().min(row.span().end + 1) };
 
         let written = |cell| &text[row.cell(cell)];
         let padded = (0..row.width()).any(|cell| written(cell).starts_with(b" "));
@@ -107,6 +111,7 @@ impl Header {
         Ok(Some(Self {
             dialect: Dialect { padded, ..reading.dialect },
             names,
+            is_absent,
             picks: cells.into_iter().map(|cell| Pick { cell, trims: trims(cell) }).collect(),
             starts_with_quote: written(0).starts_with(b"\""),
             data_start: offset + data_start as u64,
@@ -142,6 +147,20 @@ impl<'a> Reading<'a> {
             numbers::parse(Kind::Float, names[cell].as_bytes(), plan.options.decimal_comma)
                 .is_some()
         })
+    }
+
+    /// With no names to look for, only the number columns can tell.
+    fn is_header(&self, row: Record, cells: &[usize], plan: &ReadPlan) -> Result<bool> {
+        let numbers: Vec<_> = self.numbers(row, cells, plan).collect();
+        match plan.options.header {
+            _ if names_columns(plan) => Ok(true),
+            Some(given) => Ok(given),
+            None if numbers.is_empty() => Err(Failure::job(
+                "the job names no columns and reads only text, so the first row may be a header or data",
+            )
+            .hint("give --header true or --header false")),
+            None => Ok(!numbers.contains(&true)),
+        }
     }
 
     /// A title fills fewer cells than the header, or has no numbers where they belong.
@@ -198,6 +217,10 @@ fn likeliest<'a>(
         let filled = filled(&names);
         (lacking.count(), filled < 2, row.span().start, Reverse((filled, names.len())))
     })
+}
+
+fn names_columns(plan: &ReadPlan) -> bool {
+    plan.columns.iter().any(|column| column.name.is_some())
 }
 
 fn filled(names: &[String]) -> usize {

@@ -109,7 +109,7 @@ impl Csv {
             }
             Content::of(text, cell, true).bytes(text)
         };
-        if !may_be_header(&content(record.cell(0)), names) {
+        if self.header.is_absent || !may_be_header(&content(record.cell(0)), names) {
             return None;
         }
         let cells: Vec<String> =

@@ -140,6 +140,19 @@ fn without_names_a_first_row_with_a_number_is_data() {
 }
 
 #[test]
+fn without_names_or_numbers_the_user_says_what_the_first_row_is() {
+    let read = |mut plan: ReadPlan, header| {
+        plan.options.header = header;
+        sweep("f", b"k,1\nb,2\nk,1\n", &plan)
+    };
+    let texts = || by_position(InputFormat::Csv, &[Kind::Text, Kind::Text]);
+    assert_fails(read(texts(), None), "may be a header or data; give --header");
+    assert_eq!(read(texts(), Some(false)).unwrap().text(), ["k|1", "b|2", "k|1"]);
+    assert_eq!(read(texts(), Some(true)).unwrap().text(), ["b|2"]);
+    assert_fails(read(keys_and_numbers(InputFormat::Csv), Some(false)), "needs a header");
+}
+
+#[test]
 fn tsv_unquotes_only_what_is_quoted_by_the_rules() {
     let content = "a\tb\n\"open\t5\" nail\n\"Al\" Y\t\"say \"\"hi\"\"\"\n\"x\" \"y\"\t\"\n";
     let read = texts(InputFormat::Tsv, content);
