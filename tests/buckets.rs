@@ -81,6 +81,8 @@ fn a_result_is_uploaded_and_marked_whole() {
     s3.put("out/_notes", "the user's own");
     s3.put("out/part-00007", "of the run before");
     s3.put("outer", "neighbour");
+    s3.put("own/notes", "the user's own");
+    sort("--input small --output s3://data/own --overwrite").fails(1, ["not the result of a job"]);
     sort("--input small --reducers 2 --output s3://data/out --overwrite-written").succeeds();
     let mut keys = s3.list("out");
     keys.sort();

@@ -31,7 +31,11 @@ pub fn claim(
 ) -> Result<Output> {
     let inputs: Vec<_> =
         spec.files_mut().filter_map(|file| Address::parse(&*file.name).ok().flatten()).collect();
-    local.wait(Output::claim(folder, existing, &inputs))
+    let output = local.wait(Output::claim(folder, existing, &inputs))?;
+    if existing == Existing::Replace {
+        local.wait(output.check_replaceable())?;
+    }
+    Ok(output)
 }
 
 pub fn commit(

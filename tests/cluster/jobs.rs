@@ -22,7 +22,9 @@ fn a_job_reads_and_writes_the_store() {
     cluster.mr("fs ls mr:/out").succeeds().shows(["_SUCCESS", "part-00000", "part-00001"]);
     count("--output mr:/out").fails(1, ["mr:/out already exists", "--overwrite"]);
     count("--output mr:/d --overwrite").fails(1, ["holds mr:/d/in, which the job reads"]);
+    cluster.mr("fs put d mr:/own").succeeds();
     for flags in ["--reducers 1", "--local --reducers 1"] {
+        count("--output mr:/own --overwrite").args(flags).fails(1, ["not the result of a job"]);
         count("--output mr:/out --overwrite").args(flags).succeeds();
         assert_eq!(cluster.json("fs ls mr:/out")["entries"].as_array().unwrap().len(), 2);
         cluster.mr("fs cat mr:/out").succeeds().has_rows(&expected);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use mr_bucket::{Address, Output};
 use mr_engine::JobSpec;
-use mr_model::{Existing, StorePath};
+use mr_model::{Existing, StorePath, check_replaceable};
 use mr_plan::{Failure, Result};
 
 use crate::{buckets, local::Local, remote::store_path};
@@ -94,6 +94,13 @@ impl OutputArgs {
                 "already exists".into(),
                 "choose another folder, or replace it with --overwrite",
             );
+        }
+        if existing == Existing::Replace {
+            let listing = client.wait(client.try_list(&path, 1))?.unwrap_or_default();
+            check_replaceable(
+                &path,
+                listing.iter().skip(1).flat_map(|entry| entry.path.below(&path)),
+            )?;
         }
         Ok(Target::Cluster(path, existing))
     }

@@ -7,7 +7,7 @@
 use std::{collections::HashSet, pin::Pin};
 
 use futures_util::{TryStreamExt, stream};
-use mr_model::{Existing, SUCCESS, is_outdated, random_bytes};
+use mr_model::{Existing, SUCCESS, check_replaceable, is_outdated, random_bytes};
 use mr_plan::{Failure, Result};
 use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, path::Path};
 use tokio::io::AsyncRead;
@@ -65,6 +65,15 @@ impl Output {
             return Err(output.refusal("is an object", another));
         }
         output.old_objects().await.map(|_| output)
+    }
+
+    /// For a job, whose `--overwrite` is not meant for the user's other objects.
+    pub async fn check_replaceable(&self) -> Result<()> {
+        let old = self.old_objects().await?;
+        if old.contains(&self.folder.join(UNFINISHED)?) {
+            return Ok(());
+        }
+        check_replaceable(&self.folder, old.iter().flat_map(|object| object.within(&self.folder)))
     }
 
     pub async fn commit(&self, files: Vec<Upload<'_>>) -> Result<()> {

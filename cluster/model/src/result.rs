@@ -1,5 +1,9 @@
 //! The names in a job's result.
 
+use std::fmt::Display;
+
+use mr_plan::{Failure, Result};
+
 /// Marks a job's result as whole.
 pub const SUCCESS: &str = "_SUCCESS";
 /// The bad rows that a job skipped.
@@ -7,6 +11,22 @@ pub const REJECTS: &str = "_rejects.jsonl";
 
 pub fn is_part(name: &[u8]) -> bool {
     name.starts_with(b"part-")
+}
+
+/// Refuses to let a job replace a folder with these `names` in it, unless a job has made it.
+pub fn check_replaceable<N: AsRef<[u8]>>(
+    folder: impl Display,
+    names: impl IntoIterator<Item = N>,
+) -> Result<()> {
+    let is_of_job = |name: N| name.as_ref() == SUCCESS.as_bytes() || is_part(name.as_ref());
+    let mut names = names.into_iter().peekable();
+    if names.peek().is_none() || names.any(is_of_job) {
+        return Ok(());
+    }
+    Err(Failure::job(format!(
+        "the output {folder} is not the result of a job, so --overwrite would lose other files"
+    ))
+    .hint("choose another folder, or remove this one yourself"))
 }
 
 /// Whether [`ReplaceWritten`](crate::Existing::ReplaceWritten) lets go of an old file. A subfolder that is written to is

@@ -8,12 +8,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use mr_model::{Existing, is_outdated};
+use mr_model::{Existing, check_replaceable, is_outdated};
 use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use super::{scratch::OwnFolder, syncer::Syncer};
-use crate::result::{SUCCESS, is_part};
+use crate::result::SUCCESS;
 
 pub struct Staging {
     folder: OwnFolder,
@@ -54,13 +54,8 @@ impl Staging {
                     "is a mount point, which cannot be replaced",
                     "choose a folder inside it",
                 );
-            } else if existing == Existing::Replace
-                && !is_result_or_empty(&target).context(unusable)?
-            {
-                return refuse(
-                    "is not the result of a job, so --overwrite would lose other files",
-                    "choose another folder, or remove this one yourself",
-                );
+            } else if existing == Existing::Replace {
+                check_replaceable(output.display(), names_in(&target).context(unusable)?)?;
             }
         }
 
@@ -118,10 +113,8 @@ impl Staging {
     }
 }
 
-fn is_result_or_empty(folder: &Path) -> io::Result<bool> {
-    let entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    let mut names = entries.iter().map(fs::DirEntry::file_name);
-    Ok(entries.is_empty() || names.any(|name| name == SUCCESS || is_part(name.as_encoded_bytes())))
+fn names_in(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
+    fs::read_dir(folder)?.map(|entry| Ok(entry?.file_name().into_encoded_bytes())).collect()
 }
 
 /// The absolute path without links, for a path whose end may not exist.
