@@ -135,6 +135,29 @@ fn a_cluster_that_has_lost_most_voters_is_restored() {
 }
 
 #[test]
+fn a_node_that_has_lost_its_seat_restores_only_by_force() {
+    let cluster = Cluster::new(4);
+    let voters = || {
+        let nodes = cluster.json("cluster status")["nodes"].as_array().unwrap().clone();
+        let voters = nodes.into_iter().filter(|node| node["role"] == "voter");
+        Vec::from_iter(voters.map(|node| node["id"].as_u64().unwrap()))
+    };
+    wait_until("the seats are taken", || voters().len() == 2);
+    let unseated = cluster.node(voters()[0]);
+    unseated.kill();
+    wait_until("it has lost its seat", || !voters().contains(&unseated.id) && voters().len() == 2);
+    let note = unseated.data.join("catalog-0/log-length");
+    let before = fs::read(&note).ok();
+    cluster.revive();
+    wait_until("it has heard so", || fs::read(&note).ok() != before);
+    cluster.mr("cluster down").succeeds();
+
+    let restore = || cluster.mr("cluster restore --data").arg(&unseated.data);
+    restore().fails(1, ["lost its seat", "--force"]);
+    restore().arg("--force").succeeds();
+}
+
+#[test]
 fn nodes_that_come_back_follow_a_restored_catalog() {
     let cluster = Cluster::new(3);
     cluster

@@ -11,6 +11,7 @@ use mr_model::{Contact, Stored};
 use mr_plan::{Context, Result};
 use mr_store::disk::{self, Reserve};
 use openraft::{LogId, Membership, SnapshotMeta, StoredMembership, Vote};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     State,
@@ -26,6 +27,22 @@ pub struct CatalogFolder {
     path: PathBuf,
     pub(crate) epoch: u64,
     reserve: Arc<Reserve>,
+}
+
+/// What a restore can take from a node.
+pub struct Salvage {
+    pub state: State,
+    /// The node has heard of entries that it lacks.
+    pub is_outdated: bool,
+}
+
+/// How long the cluster's log was at some time, at least.
+#[derive(Serialize, Deserialize)]
+struct LogLength(u64);
+
+impl Stored for LogLength {
+    const NAME: &str = "log-length";
+    const VERSION: u32 = 1;
 }
 
 impl CatalogFolder {
@@ -55,13 +72,23 @@ impl CatalogFolder {
 
     /// The state after the whole log, since the lost voters may have committed its end.
     /// `None` for a node that has never voted.
-    pub fn salvage(&self) -> Result<Option<State>> {
+    pub fn salvage(&self) -> Result<Option<Salvage>> {
         let (log, machine) = self.open()?;
         let mut contents = machine.contents();
         for entry in log.entries(contents.next_index().., usize::MAX)? {
             drop(contents.apply(entry)?);
         }
-        Ok(Some(contents.state.clone()).filter(|state| state.version > 0))
+        let (state, is_outdated) =
+            (contents.state.clone(), self.known_length()? > contents.next_index());
+        Ok((state.version > 0).then_some(Salvage { state, is_outdated }))
+    }
+
+    pub(crate) fn known_length(&self) -> Result<u64> {
+        Ok(disk::load(&self.path.join(LogLength::NAME))?.map_or(0, |LogLength(length)| length))
+    }
+
+    pub(crate) fn set_known_length(&self, length: u64) -> Result<()> {
+        disk::save(&self.path.join(LogLength::NAME), &LogLength(length))
     }
 
     pub(crate) fn open(&self) -> Result<(Log, Machine)> {

@@ -24,17 +24,23 @@ use crate::raft::{
     machine::Machine,
     network::{self, Network},
 };
-pub use crate::{folder::CatalogFolder, raft::machine::Contents, state::*, voters::choose_voters};
+pub use crate::{
+    folder::{CatalogFolder, Salvage},
+    raft::machine::Contents,
+    state::*,
+    voters::choose_voters,
+};
 
 pub struct Catalog {
     raft: Raft,
     machine: Machine,
+    folder: CatalogFolder,
     pub epoch: u64,
 }
 
 impl Catalog {
     /// The current runtime will drive it.
-    pub async fn start(folder: &CatalogFolder, id: NodeId, peers: Arc<Peers>) -> Result<Self> {
+    pub async fn start(folder: CatalogFolder, id: NodeId, peers: Arc<Peers>) -> Result<Self> {
         folder.remove_earlier()?;
         let (log, machine) = folder.open()?;
         let config = Config {
@@ -54,7 +60,7 @@ impl Catalog {
         };
         let (config, epoch) = (Arc::new(config.validate().map_err(Failure::system)?), folder.epoch);
         let raft = Raft::new(id, config, Network { peers, epoch }, log, machine.clone()).await;
-        let catalog = Self { raft: raft.map_err(Failure::job)?, machine, epoch };
+        let catalog = Self { raft: raft.map_err(Failure::job)?, machine, folder, epoch };
         let voters = |state: &openraft::RaftState<_>| {
             state.membership_state.effective().voter_ids().collect::<Vec<_>>()
         };
@@ -68,6 +74,16 @@ impl Catalog {
     /// As far as this node has applied the log. Hold it only briefly.
     pub fn contents(&self) -> MutexGuard<'_, Contents> {
         self.machine.contents()
+    }
+
+    /// Takes the leader's word for how long the log is, so that no restore mistakes a copy that
+    /// is no longer kept up for the latest. It blocks.
+    pub fn note_log_length(&self, length: u64) -> Result<()> {
+        let own = self.contents().next_index();
+        if (1..length).contains(&own) && self.folder.known_length()? <= own {
+            self.folder.set_known_length(length)?;
+        }
+        Ok(())
     }
 
     pub async fn propose(

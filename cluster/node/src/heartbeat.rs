@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use mr_client::blocking;
 use mr_model::random_id;
 use mr_net::{
     Answer, Refusal,
@@ -50,7 +51,8 @@ async fn report(node: &Arc<Node>, boot: u64, description: &mut Option<Describe>)
         shelves: node.tasks.shelves(),
         tasks: node.tasks.running(),
     };
-    let (Instructions { blocks, orders, roster, ended }, _) = link.try_once(beat).await?;
+    let (Instructions { blocks, orders, roster, log_length, ended }, _) =
+        link.try_once(beat).await?;
     node.client.link.set_leader(link.leader());
     node.store.answered(blocks);
     if !orders.is_empty() || !ended.is_empty() {
@@ -58,6 +60,11 @@ async fn report(node: &Arc<Node>, boot: u64, description: &mut Option<Describe>)
     }
     if let Some(roster) = roster {
         node.adopt(roster).await;
+    }
+    let catalog = locked(&node.catalog).clone();
+    if let Some((catalog, length)) = catalog.zip(log_length) {
+        // It is tried again with each heartbeat.
+        let _ = blocking(move || catalog.note_log_length(length)).await;
     }
     *locked(&node.answered) = Some(Instant::now());
     blocks.map_err(|_| Refusal::unavailable("it wants all blocks reported again"))

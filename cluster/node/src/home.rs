@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use mr_catalog::{CatalogFolder, State};
+use mr_catalog::{CatalogFolder, Salvage, State};
 use mr_model::{Contact, NodeId, Profile, Roster, Stored, TenantId, random_id};
 use mr_net::{
     Authority, Credentials, Link, Peers, Role, new_key,
@@ -121,22 +121,31 @@ impl NodeHome {
 
     /// Makes this node the only voter of a new epoch, with the catalog from `backup`, or else with
     /// its own copy. The other nodes follow once they hear from it.
-    pub fn restore(&self, backup: Option<&[u8]>) -> Result<()> {
+    pub fn restore(&self, backup: Option<&[u8]>, may_be_outdated: bool) -> Result<()> {
         let (id, credentials, known) = Self::membership(&self.path)?.ok_or_else(|| {
             Failure::job(format!("{} is no node's first data folder", self.path.display()))
         })?;
         let mut state = match backup {
             Some(backup) => State::unseal(backup)?,
-            None => self.catalog(known.epoch).salvage()?.ok_or_else(|| {
-                Failure::job("this node has never voted, so it has no copy of the catalog")
-                    .hint("give a backup, or restore on a node that was a voter")
-            })?,
+            None => self.salvage(known.epoch, may_be_outdated)?,
         };
         if state.authority.cluster() != credentials.cluster() {
             return Err(Failure::job("this backup is of another cluster"));
         }
         state.start_epoch(known);
         self.lead(&state, id)
+    }
+
+    fn salvage(&self, epoch: u64, may_be_outdated: bool) -> Result<State> {
+        match self.catalog(epoch).salvage()? {
+            None => Err(Failure::job("this node has never voted, so it has no copy of the catalog")
+                .hint("give a backup, or restore on a node that was a voter")),
+            Some(Salvage { is_outdated: true, .. }) if !may_be_outdated => Err(Failure::job(
+                "this node lost its seat, so its copy of the catalog lacks what was put since",
+            )
+            .hint("restore on a node that was a voter to the end, or give up those files with --force")),
+            Some(Salvage { state, .. }) => Ok(state),
+        }
     }
 
     fn lead(&self, state: &State, id: NodeId) -> Result<()> {

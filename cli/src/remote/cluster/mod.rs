@@ -85,6 +85,9 @@ pub enum ClusterCommand {
         /// A backup; files that were put after it are lost [default: the node's own copy of the catalog]
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
+        /// Use the node's own copy even if it is known to lack later changes
+        #[arg(long, conflicts_with = "from")]
+        force: bool,
     },
 }
 
@@ -157,11 +160,11 @@ pub fn run(command: ClusterCommand) -> Result<()> {
             show::to_stderr("saved; it holds the cluster's keys, so keep it private\n");
             Ok(())
         }
-        ClusterCommand::Restore { data, from } => {
+        ClusterCommand::Restore { data, from, force } => {
             let read = |path: PathBuf| {
                 fs::read(&path).context(|| format!("cannot read {}", path.display()))
             };
-            NodeHome::claim(&data)?.restore(from.map(read).transpose()?.as_deref())?;
+            NodeHome::claim(&data)?.restore(from.map(read).transpose()?.as_deref(), force)?;
             show::to_stderr("restored; start this node, and the others will follow it\n");
             Ok(())
         }

@@ -62,6 +62,8 @@ pub struct Instructions {
     pub blocks: Result<(), Session>,
     pub orders: Vec<Order>,
     pub roster: Option<Roster>,
+    /// For a node that has no seat: how many entries the catalog's log has had.
+    pub log_length: Option<u64>,
     /// Shelves to clear.
     pub ended: Vec<RunId>,
 }

@@ -52,7 +52,9 @@ impl Leader {
         self.tell_scheduler(node);
         self.news.notify_waiters();
         let roster = (edition < roster.edition()).then(|| (*roster).clone());
-        Ok(Instructions { blocks, orders, roster, ended })
+        let log_length =
+            (!self.catalog.voters().contains(&node)).then(|| self.catalog.contents().next_index());
+        Ok(Instructions { blocks, orders, roster, log_length, ended })
     }
 
     /// Tells it whether a node takes tasks, if that has changed.

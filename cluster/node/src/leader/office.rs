@@ -22,7 +22,7 @@ pub async fn vote_and_lead(node: Arc<Node>) -> Failure {
     let mut roster = node.roster.subscribe();
     loop {
         let folder = node.home.catalog(node.roster().epoch);
-        let catalog = match Catalog::start(&folder, node.id(), node.control.peers.clone()).await {
+        let catalog = match Catalog::start(folder, node.id(), node.control.peers.clone()).await {
             Ok(catalog) => Arc::new(catalog),
             Err(failure) => return failure,
         };
