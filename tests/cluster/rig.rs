@@ -8,6 +8,7 @@ use std::{
 };
 
 use mr_model::{Contact, NodeId};
+use mr_node::NodeHome;
 use rustix::process::Signal;
 use serde_json::Value;
 
@@ -172,7 +173,10 @@ impl Node {
 
     pub fn kill(&self) {
         kill(self.pid, Signal::KILL);
-        wait_until("a node has died", || !is_alive(self.pid));
+        // A thread that waits for the disk holds the folder after the others have gone.
+        wait_until("a node has died", || {
+            !is_alive(self.pid) && NodeHome::running(&self.data).is_none()
+        });
     }
 
     /// The files in one of its folders, however deep.

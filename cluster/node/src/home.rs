@@ -22,7 +22,6 @@ const RESERVE_BYTES: u64 = 32 << 20;
 pub struct NodeHome {
     pub path: PathBuf,
     pub reserve: Arc<Reserve>,
-    _lock: File,
 }
 
 impl NodeHome {
@@ -30,6 +29,7 @@ impl NodeHome {
     /// every leader once it has been replaced.
     pub const ADMIN_TOKEN: &str = "admin.token";
 
+    /// Until this process ends, since threads and sockets outlive the node that they served.
     pub fn claim(path: &Path) -> Result<Self> {
         let claim = || -> Result<Self> {
             let path = std::path::absolute(path)?;
@@ -45,7 +45,8 @@ impl NodeHome {
             // In place, since the disk may be full.
             writeln!(lock, "{:<10}", std::process::id())?;
             let reserve = Arc::new(Reserve::open(&path.join("reserve"), RESERVE_BYTES)?);
-            Ok(Self { path, reserve, _lock: lock })
+            std::mem::forget(lock);
+            Ok(Self { path, reserve })
         };
         claim().context(|| format!("cannot use {}", path.display()))
     }

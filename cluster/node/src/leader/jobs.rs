@@ -44,6 +44,10 @@ impl Leader {
         WatchJob { job, patience, logged, attempts }: WatchJob,
     ) -> Answer<JobView> {
         self.wait_for_end(tenant, job, patience.min(Duration::from_secs(30))).await;
+        // A revocation cancels the job before the door has heard of it.
+        if self.state(|state| state.roster.account(tenant).map(|account| account.is_revoked))? {
+            return Err(mr_model::revoked().into());
+        }
         let run = self.runs.get(&(tenant, job)).map(|run| run.clone());
         let report = JobFolder::Archive.named(REPORT);
         let (record, report) = self.job(tenant, job, |job| {
