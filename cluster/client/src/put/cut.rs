@@ -214,3 +214,25 @@ impl Cut {
         if let Body::File(source, _) = &self.body { source.check_unchanged() } else { Ok(()) }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::{fs::File, time::SystemTime};
+
+    use super::*;
+
+    #[test]
+    fn a_file_that_has_changed_since_its_hash_is_not_spare() {
+        let (file, content) = (tempfile::NamedTempFile::new().unwrap(), vec![7; 2 << 20]);
+        std::fs::write(&file, &content).unwrap();
+        let written = Content::Written(file.path().into(), crc32fast::hash(&content));
+        let item = Item::File("mr:/part".parse().unwrap(), written, Layout::default());
+        let mut batches = start([Ok(item)].into_iter(), TenantId::ADMIN);
+        let cut = batches.blocking_recv().unwrap().unwrap().blocks.remove(0);
+        assert!(batches.blocking_recv().is_none());
+
+        assert_eq!(cut.spare_file(), Some(file.path()));
+        File::open(&file).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        assert_eq!(cut.spare_file(), None);
+    }
+}
