@@ -141,4 +141,5 @@ fn check_finds_a_result_that_depends_on_how_the_job_is_run() {
     combiner.shows(["DIFFERS  the combiner run once", "missing row: u\t9", "extra row: u\t10"]);
     let mapper = check("split_dependent_mapper").exited(1).says(["a mapper's state"]);
     mapper.shows(["DIFFERS  many splits", "same     five reducers"]);
+    desk.mr("check").arg(example_module("wordcount")).input("=x @f(x)\n").succeeds();
 }

@@ -118,6 +118,7 @@ fn observe(local: &Local, spec: &JobSpec, settings: &[(Setting, String)]) -> Res
         (Setting::CombineRuns, "0"),
         (Setting::OutputFormat, "csv"),
         (Setting::OutputSeparator, ","),
+        (Setting::EscapeFormulas, "false"),
         (Setting::Compress, "none"),
     ];
     let mut spec = spec.clone();
