@@ -51,7 +51,7 @@ pub struct JobArgs {
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     pub encoding: Option<String>,
 
-    /// Whether CSV that is read by position starts with a header [default: found from its numbers]
+    /// Whether CSV that is read by position starts with a header
     #[arg(long, value_name = "true|false", help_heading = "Input")]
     pub header: Option<String>,
 

@@ -52,15 +52,12 @@ struct Reading<'a> {
 impl Header {
     /// `None` if the file has no rows at all.
     pub fn find(blob: &Blob, format: InputFormat, plan: &ReadPlan) -> Result<Option<Self>> {
-        if plan.options.header == Some(false) && names_columns(plan) {
-            return Err(Failure::job("the job reads columns by name, so it needs a header")
-                .hint("add one to the file, and leave out --header false"));
-        }
         let [short, long] = LOOK_BYTES;
         Self::look(blob, format, plan, short).or_else(|_| Self::look(blob, format, plan, long))
     }
 
     fn look(blob: &Blob, format: InputFormat, plan: &ReadPlan, size: u64) -> Result<Option<Self>> {
+        let is_absent = !is_expected(plan)?;
         let (start, offset) = text::start(blob, size, &plan.options)?;
         let at_end = (start.len() as u64) < size;
         let (declared, text) = match start.as_slice() {
@@ -101,7 +98,6 @@ impl Header {
                 .hint("move the header to the top, or remove the rows above it")
                 .at(place(data.span().start)));
         }
-        let is_absent = !reading.is_header(row, &cells, plan)?;
         let data_start =
             if is_absent { row.span().start } else { text.len().min(row.span().end + 1) };
 
@@ -147,20 +143,6 @@ impl<'a> Reading<'a> {
             numbers::parse(Kind::Float, names[cell].as_bytes(), plan.options.decimal_comma)
                 .is_some()
         })
-    }
-
-    /// With no names to look for, only the number columns can tell.
-    fn is_header(&self, row: Record, cells: &[usize], plan: &ReadPlan) -> Result<bool> {
-        let numbers: Vec<_> = self.numbers(row, cells, plan).collect();
-        match plan.options.header {
-            _ if names_columns(plan) => Ok(true),
-            Some(given) => Ok(given),
-            None if numbers.is_empty() => Err(Failure::job(
-                "the job names no columns and reads only text, so the first row may be a header or data",
-            )
-            .hint("give --header true or --header false")),
-            None => Ok(!numbers.contains(&true)),
-        }
     }
 
     /// A title fills fewer cells than the header, or has no numbers where they belong.
@@ -219,8 +201,19 @@ fn likeliest<'a>(
     })
 }
 
-fn names_columns(plan: &ReadPlan) -> bool {
-    plan.columns.iter().any(|column| column.name.is_some())
+/// Whether the files have a header. With no names to look for, any first row may be one.
+fn is_expected(plan: &ReadPlan) -> Result<bool> {
+    match (plan.columns.iter().any(|column| column.name.is_some()), plan.options.header) {
+        (true, Some(false)) => {
+            Err(Failure::job("the job reads columns by name, so it needs a header")
+                .hint("add one to the file, and leave out --header false"))
+        }
+        (false, None) => {
+            Err(Failure::job("the job names no columns, so the first row may be a header or data")
+                .hint("give --header true or --header false"))
+        }
+        (_, given) => Ok(given.unwrap_or(true)),
+    }
 }
 
 fn filled(names: &[String]) -> usize {

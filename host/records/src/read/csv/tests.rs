@@ -132,15 +132,7 @@ fn a_totals_row_is_never_an_empty_key_silently() {
 }
 
 #[test]
-fn without_names_a_first_row_with_a_number_is_data() {
-    let plan = by_position(InputFormat::Csv, &[Kind::Text, Kind::Int]);
-    for content in ["a;1;x\nb;2;y\n", "\nk,v\na,1\nb,2\n"] {
-        assert_eq!(sweep("f", content.as_bytes(), &plan).unwrap().text(), ["a|1", "b|2"]);
-    }
-}
-
-#[test]
-fn without_names_or_numbers_the_user_says_what_the_first_row_is() {
+fn without_names_the_user_says_what_the_first_row_is() {
     let read = |mut plan: ReadPlan, header| {
         plan.options.header = header;
         sweep("f", b"k,1\nb,2\nk,1\n", &plan)
