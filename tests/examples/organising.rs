@@ -29,8 +29,8 @@ pub fn grep(desk: &Desk) {
             run.args(way).succeeds().prints(&expected);
         }
     }
-    desk.write("returns", "a\rb\r\nab\n");
-    for pattern in [r"\r$", "a.b"] {
+    for (pattern, rest) in [(r"\r$", "ab\n"), ("a.b", "ab\n"), ("a.b", "")] {
+        desk.write("returns", format!("a\rb\r\n{rest}"));
         let run = desk.example("grep").args(r"--input returns --delimiter \n --output-format csv");
         run.args(&format!("--param pattern={pattern}")).succeeds().shows(["\"a\rb\r\""]);
     }

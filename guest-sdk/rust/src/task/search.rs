@@ -36,7 +36,9 @@ impl Rows<BString, ()> {
 fn is_run_of_lines(batch: &Batch) -> bool {
     let ends_line = |at: u32| matches!(batch.bytes[at as usize], b'\n' | b'\r');
     let mut neighbours = batch.spans().array_windows();
-    neighbours.all(|&[[_, end], [start, _]]| end < start && ends_line(end) && ends_line(start - 1))
+    batch.rows() > 1
+        && neighbours
+            .all(|&[[_, end], [start, _]]| end < start && ends_line(end) && ends_line(start - 1))
 }
 
 /// The lines touched by the first find in line `first` or after it. There is at least one.
