@@ -25,6 +25,7 @@ fn a_job_reads_and_writes_the_store() {
     cluster.mr("fs put d mr:/own").succeeds();
     for flags in ["--reducers 1", "--local --reducers 1"] {
         count("--output mr:/own --overwrite").args(flags).fails(1, ["not the result of a job"]);
+        count("--output mr:/own/in --overwrite").args(flags).fails(1, ["is a file"]);
         count("--output mr:/out --overwrite").args(flags).succeeds();
         assert_eq!(cluster.json("fs ls mr:/out")["entries"].as_array().unwrap().len(), 2);
         cluster.mr("fs cat mr:/out").succeeds().has_rows(&expected);
@@ -83,7 +84,7 @@ fn a_job_outlives_its_client_until_it_is_cancelled() {
             cluster.mr("job rm").arg(&id).fails(1, ["cancel it first"]);
             cluster.mr("job cancel").arg(&id).succeeds();
         }
-        assert_eq!(state(job), "cancelled");
+        wait_until("it has been cancelled", || state(job) == "cancelled");
         cluster.mr("job logs").arg(&id).succeeds().shows(["spinning"]);
         cluster.mr("job wait").arg(&id).fails(1, ["cancelled"]);
         assert_eq!(

@@ -22,7 +22,7 @@ pub struct OutputArgs {
     )]
     pub folder: Option<PathBuf>,
 
-    /// Replace the output folder if it exists
+    /// Replace the output folder if it holds a job's result
     #[arg(long, help_heading = "Output")]
     overwrite: bool,
 
@@ -95,12 +95,17 @@ impl OutputArgs {
                 "choose another folder, or replace it with --overwrite",
             );
         }
-        if existing == Existing::Replace {
+        if existing != Existing::Refuse {
             let listing = client.wait(client.try_list(&path, 1))?.unwrap_or_default();
-            check_replaceable(
-                &path,
-                listing.iter().skip(1).flat_map(|entry| entry.path.below(&path)),
-            )?;
+            if listing.first().is_some_and(|entry| entry.file.is_some()) {
+                return refuse("is a file".into(), "choose a folder that does not exist yet");
+            }
+            if existing == Existing::Replace {
+                check_replaceable(
+                    &path,
+                    listing.iter().skip(1).flat_map(|entry| entry.path.below(&path)),
+                )?;
+            }
         }
         Ok(Target::Cluster(path, existing))
     }
