@@ -11,7 +11,7 @@ pub fn samples() -> Vec<Vec<u8>> {
         sealed.truncate(sealed.len() - blake3::OUT_LEN);
         sealed
     };
-    [Role::Invited, Role::Node(NodeId(3)), Role::Tenant(TenantId::ADMIN, 1)].map(sample).into()
+    [Role::Invited(1), Role::Node(NodeId(3)), Role::Tenant(TenantId::ADMIN, 1)].map(sample).into()
 }
 
 pub fn accepts(data: &[u8]) -> bool {

@@ -101,6 +101,7 @@ fn the_admins_token_can_be_replaced() {
     let (cluster, thief) = (Cluster::new(3), Desk::new());
     let (leaked, node) = (login_of(&cluster), cluster.leader().contact());
     thief.mr("login -").stdin(leaked.to_token()).succeeds();
+    let invitation = thief.mr("cluster invite").succeeds().stdout;
     let new = Runtime::new().unwrap().block_on(async {
         let peers = Peers::new(&leaked).unwrap();
         peers.call(node, WhoLeads).await.unwrap();
@@ -114,6 +115,8 @@ fn the_admins_token_can_be_replaced() {
         new
     });
     thief.mr("fs ls").fails(1, ["revoked"]);
+    let join = thief.mr(&format!("node --join - --data node --address {}:7472", cluster.host));
+    join.stdin(invitation).fails(1, ["the invitation was revoked"]);
     Desk::new().mr("login -").stdin(new).succeeds().says(["as admin"]);
     cluster.mr("tenant audit").succeeds().shows(["revoked tenant admin"]);
 

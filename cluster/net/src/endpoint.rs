@@ -124,7 +124,7 @@ impl Visitor {
         let (send, receive) = self.connection.accept_bi().await.ok()?;
         let limit = match self.identity.role {
             Role::Node(_) => limits::NODE_MESSAGE_BYTES,
-            Role::Invited | Role::Tenant(..) => limits::REQUEST_BYTES,
+            Role::Invited(_) | Role::Tenant(..) => limits::REQUEST_BYTES,
         };
         Some(Exchange::new(send, receive, limit))
     }

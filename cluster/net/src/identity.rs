@@ -15,8 +15,8 @@ const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
-    /// May join as a node, and nothing else.
-    Invited,
+    /// May join as a node, and nothing else. With the number of the admin's login that asked.
+    Invited(u32),
     Node(NodeId),
     /// With the number of its login, which revoking leaves behind.
     Tenant(TenantId, u32),
@@ -125,7 +125,7 @@ impl Identity {
         let (_, certificate) = x509_parser::parse_x509_certificate(certificate).ok()?;
         let name = certificate.subject().iter_common_name().next()?.as_str().ok()?;
         let role = match name.split_once(' ') {
-            None if name == "invited" => Role::Invited,
+            Some(("invited", login)) => Role::Invited(login.parse().ok()?),
             Some(("node", id)) => Role::Node(NodeId(id.parse().ok()?)),
             Some(("tenant", rest)) => {
                 let (id, login) = rest.split_once(' ')?;
@@ -188,7 +188,7 @@ impl FromStr for Credentials {
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Invited => f.write_str("invited"),
+            Self::Invited(login) => write!(f, "invited {login}"),
             Self::Node(node) => write!(f, "node {node}"),
             Self::Tenant(tenant, login) => write!(f, "tenant {tenant} {login}"),
         }

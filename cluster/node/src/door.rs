@@ -50,7 +50,7 @@ async fn attend(node: &Arc<Node>, visitor: &Visitor, port: Port) -> Result<(), F
     let gate = match identity.role {
         Role::Node(_) => None,
         _ if port == Port::Control => return Err(Failure::usage("this port is for nodes")),
-        Role::Invited => Some(node.gates.of(None)),
+        Role::Invited(_) => Some(node.gates.of(None)),
         Role::Tenant(tenant, _) => Some(node.gates.of(Some(tenant))),
     };
     let _counted = gate
@@ -136,7 +136,10 @@ fn check_standing(node: &Node, identity: &Identity) -> Answer<()> {
         Role::Node(id) if roster.has_removed(id) => {
             Err(Failure::job(format!("node {id} has been removed from the cluster")).into())
         }
-        Role::Invited | Role::Node(_) => Ok(()),
+        Role::Invited(login) if roster.account(TenantId::ADMIN)?.login > login => {
+            Err(Failure::job("the invitation was revoked with the admin's token").into())
+        }
+        Role::Invited(_) | Role::Node(_) => Ok(()),
         Role::Tenant(tenant, login) => match roster.accounts.get(&tenant) {
             Some(account) if account.login == login && !account.is_revoked => Ok(()),
             Some(account) if account.login > login => Err(revoked().into()),

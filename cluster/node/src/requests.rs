@@ -84,7 +84,7 @@ async fn answer_as_leader(
             reply!(leader.describe(caller.node()?, description).await)
         }
         Request::Status(_) => reply!(leader.status().await),
-        Request::Invite(invite) => reply!(leader.invite(invite).await),
+        Request::Invite(invite) => reply!(leader.invite(identity.role, invite).await),
         Request::RemoveNode(removal) => reply!(leader.remove_node(removal).await),
         Request::Backup(_) => reply!(leader.backup().await),
 

@@ -44,7 +44,7 @@ impl Access {
         match (self, role) {
             (Self::Admin, Role::Tenant(tenant, _)) => tenant == TenantId::ADMIN,
             (Self::Anyone, _)
-            | (Self::Invited, Role::Invited)
+            | (Self::Invited, Role::Invited(_))
             | (Self::Node | Self::NodeOrTenant, Role::Node(_))
             | (Self::Tenant | Self::NodeOrTenant, Role::Tenant(..)) => true,
             _ => false,

@@ -13,7 +13,7 @@ use mr_net::{
 use mr_plan::Failure;
 
 use super::Leader;
-use crate::locked;
+use crate::{locked, requests::not_yours};
 
 const ADMIN: TenantId = TenantId::ADMIN;
 
@@ -30,7 +30,7 @@ impl Leader {
         mr_plan::check_name("a rack", &profile.rack)?;
         let authority = self.state(|state| state.authority.clone());
         // No member is added for a key that cannot be certified.
-        authority.certify(Role::Invited, &public_key, Duration::ZERO)?;
+        authority.certify(Role::Invited(0), &public_key, Duration::ZERO)?;
         let Applied::Joined(node) = self.propose(id, ADMIN, Command::Join(profile)).await? else {
             return Err(Failure::usage("that request id is taken").into());
         };
@@ -96,10 +96,11 @@ impl Leader {
         })
     }
 
-    pub async fn invite(&self, Invite { life }: Invite) -> Answer<Credentials> {
+    pub async fn invite(&self, asker: Role, Invite { life }: Invite) -> Answer<Credentials> {
+        let Role::Tenant(ADMIN, login) = asker else { return Err(not_yours()) };
         let life = life.min(Authority::LIFE);
         self.note(format!("made an invitation for {}", humantime::format_duration(life))).await?;
-        Ok(self.state(|state| state.credentials(Role::Invited, life))?)
+        Ok(self.state(|state| state.credentials(Role::Invited(login), life))?)
     }
 
     pub async fn remove_node(
