@@ -115,22 +115,26 @@ fn a_node_is_drained_before_it_leaves_even_if_it_leads() {
 
 #[test]
 fn a_cluster_that_has_lost_most_voters_is_restored() {
-    for from in ["", "--from backup"] {
+    for from in ["", "--from backup --force"] {
         let cluster = Cluster::new(3);
         let ada = cluster.tenant("ada");
         cluster.mr("fs put - mr:/f").stdin(noise(3, 100_000)).succeeds();
         cluster.mr("cluster backup backup").succeeds();
         cluster.mr("tenant revoke ada").succeeds();
-        let nodes = cluster.nodes();
+        let mut nodes = cluster.nodes();
+        // Another voter may not have the last change yet.
+        nodes.sort_by_key(|node| node.is_leader);
         nodes.iter().for_each(|node| node.kill());
         nodes[..2].iter().for_each(|node| fs::remove_dir_all(&node.data).unwrap());
 
-        cluster.mr("cluster restore").args(from).arg("--data").arg(&nodes[2].data).succeeds();
+        let restore = || cluster.mr("cluster restore --data").arg(&nodes[2].data);
+        restore().args("--from backup").fails(1, ["may have later files", "--force"]);
+        restore().args(from).succeeds();
         cluster.revive();
         cluster.mr("fs cat mr:/f").succeeds().prints(noise(3, 100_000));
         cluster.mr("fs put - mr:/g").stdin("new").succeeds();
         ada.mr("fs ls").fails(1, ["revoked"]);
-        cluster.mr("cluster remove 1 --force").succeeds();
+        cluster.mr(&format!("cluster remove {} --force", nodes[0].id)).succeeds();
     }
 }
 

@@ -41,7 +41,9 @@ pub struct Catalog {
 impl Catalog {
     /// The current runtime will drive it.
     pub async fn start(folder: CatalogFolder, id: NodeId, peers: Arc<Peers>) -> Result<Self> {
-        folder.remove_earlier()?;
+        if let Err(failure) = folder.remove_earlier() {
+            tracing::warn!(%failure, "an earlier catalog stays until the next start");
+        }
         let (log, machine) = folder.open()?;
         let config = Config {
             heartbeat_interval: 250,
@@ -79,7 +81,8 @@ impl Catalog {
     /// Takes the leader's word for how long the log is, so that no restore mistakes a copy that
     /// is no longer kept up for the latest. It blocks.
     pub fn note_log_length(&self, length: u64) -> Result<()> {
-        let own = self.contents().next_index();
+        // After a restart the log is ahead of what has been applied.
+        let own = self.raft.metrics().borrow_watched().last_log_index.map_or(0, |last| last + 1);
         if (1..length).contains(&own) && self.folder.known_length()? <= own {
             self.folder.set_known_length(length)?;
         }

@@ -6,7 +6,7 @@ use std::{
 };
 
 use mr_client::blocking;
-use mr_model::random_id;
+use mr_model::{Roster, random_id};
 use mr_net::{
     Answer, Refusal,
     protocol::{Describe, Heartbeat, Instructions},
@@ -58,14 +58,19 @@ async fn report(node: &Arc<Node>, boot: u64, description: &mut Option<Describe>)
     if !orders.is_empty() || !ended.is_empty() {
         node.data_runtime.spawn(upkeep::obey(node.clone(), orders, ended));
     }
+    // A slow disk must not make the node seem dead.
+    tokio::spawn(take_note(node.clone(), roster, log_length));
+    blocks.map_err(|_| Refusal::unavailable("it wants all blocks reported again"))
+}
+
+async fn take_note(node: Arc<Node>, roster: Option<Roster>, log_length: Option<u64>) {
     if let Some(roster) = roster {
         node.adopt(roster).await;
     }
-    let catalog = locked(&node.catalog).clone();
+    *locked(&node.answered) = Some(Instant::now());
+    let catalog = locked(&node.catalog).clone().filter(|own| own.epoch == node.roster().epoch);
     if let Some((catalog, length)) = catalog.zip(log_length) {
         // It is tried again with each heartbeat.
         let _ = blocking(move || catalog.note_log_length(length)).await;
     }
-    *locked(&node.answered) = Some(Instant::now());
-    blocks.map_err(|_| Refusal::unavailable("it wants all blocks reported again"))
 }

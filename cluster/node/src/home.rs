@@ -103,8 +103,8 @@ impl NodeHome {
     pub async fn join(&self, invitation: &Credentials, profile: Profile) -> Result<()> {
         let identity = invitation.identity()?;
         let problem = match identity.role {
-            Role::Invited if identity.has_expired() => Some("the invitation has expired"),
-            Role::Invited => None,
+            Role::Invited(_) if identity.has_expired() => Some("the invitation has expired"),
+            Role::Invited(_) => None,
             _ => Some("this is a login token, not an invitation"),
         };
         if let Some(problem) = problem {
@@ -132,6 +132,10 @@ impl NodeHome {
         };
         if state.authority.cluster() != credentials.cluster() {
             return Err(Failure::job("this backup is of another cluster"));
+        }
+        if backup.is_some() && !may_be_outdated && self.salvage(known.epoch, false).is_ok() {
+            return Err(Failure::job("this node's own copy of the catalog may have later files")
+                .hint("leave out --from to use that copy, or give up those files with --force"));
         }
         state.start_epoch(known);
         self.lead(&state, id)

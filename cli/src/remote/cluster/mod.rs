@@ -85,8 +85,8 @@ pub enum ClusterCommand {
         /// A backup; files that were put after it are lost [default: the node's own copy of the catalog]
         #[arg(long, value_name = "FILE")]
         from: Option<PathBuf>,
-        /// Use the node's own copy even if it is known to lack later changes
-        #[arg(long, conflicts_with = "from")]
+        /// Go on though a later catalog is known of
+        #[arg(long)]
         force: bool,
     },
 }
