@@ -42,7 +42,7 @@ pub struct Recorder {
 }
 
 struct Log {
-    text: Mutex<String>,
+    text: Mutex<mr_model::JobLog>,
     onward: Arc<dyn Observer>,
 }
 
@@ -131,7 +131,7 @@ impl Recorder {
 impl Observer for Log {
     fn log(&self, more: &str) {
         let mut text = self.text.lock().expect("nothing panics while it logs");
-        mr_model::append_to_log(&mut text, more, LOG_BYTES);
+        text.append(more, LOG_BYTES);
         drop(text);
         self.onward.log(more);
     }

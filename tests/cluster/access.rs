@@ -88,7 +88,12 @@ pub fn table(Target { run, pass, node, profile }: Target) -> Vec<(Request, Gets,
             Refused,
         ),
         (ListJobs.into(), Heard, Refused),
-        (WatchJob { job, patience: Duration::ZERO, logged: 0, attempts: 9 }.into(), Heard, Refused),
+        (
+            WatchJob { job, patience: Duration::ZERO, logged: Default::default(), attempts: 9 }
+                .into(),
+            Heard,
+            Refused,
+        ),
         (CancelJob(job).into(), Heard, Refused),
         (RemoveJob(id, job).into(), Heard, Refused),
         (JobFiles { tenant, job, files: vec![FileId(u64::MAX)] }.into(), Refused, Heard),

@@ -47,7 +47,7 @@ const isUp = (node) => node.state === "live" || node.state === "leaving";
 function totals({ nodes }) {
   const up = nodes.filter(isUp);
   const down = nodes.length - up.length;
-  /** @param {"tasks" | "slots" | "bytes" | "free_bytes" | "memory"} field */
+  /** @param {"tasks" | "slots" | "bytes" | "memory"} field */
   const total = (field) => sum(up.map((node) => node[field]));
   return [
     tile(
@@ -61,7 +61,7 @@ function totals({ nodes }) {
       `${number(total("tasks"))} of ${number(total("slots"))}`,
       `${size(total("memory"))} of memory for tasks`,
     ),
-    tile("Stored", size(total("bytes")), `with copies; ${size(total("free_bytes"))} free`),
+    tile("Stored", size(total("bytes")), "with copies"),
   ];
 }
 

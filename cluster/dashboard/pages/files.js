@@ -3,6 +3,7 @@
 import { ask } from "./api.js";
 import { h, update } from "./dom.js";
 import { copies, count, date, number, size } from "./format.js";
+import { SERIES } from "./job/model.js";
 import { address, badge, empty, heading, pager, table } from "./parts.js";
 
 const ROOT = "mr:/";
@@ -70,7 +71,9 @@ function blockTable(blocks, from) {
 function chips(nodes) {
   const shown = nodes.slice(0, NODES_SHOWN);
   return [
-    shown.map((node) => h("span.chip", { "--color": `var(--series-${(node - 1) % 6})` }, node)),
+    shown.map((node) =>
+      h("span.chip", { "--color": `var(--series-${(node - 1) % SERIES})` }, node),
+    ),
     nodes.length > shown.length && ` and ${nodes.length - shown.length} more`,
   ];
 }

@@ -37,7 +37,7 @@ export const note = (text) => h("span.note", {}, text);
  * @param {Content} subtitle
  */
 export const heading = (title, subtitle) =>
-  h("div.heading", {}, h("h1", {}, title), h("p.note", {}, subtitle));
+  h("div", {}, h("h1", {}, title), h("p.note", {}, subtitle));
 
 /**
  * @param {Content} title

@@ -97,7 +97,7 @@ interface Job {
   summary: Summary | null;
   failure: Failure | null;
   log: string;
-  logged: number;
+  logged: { term: number; offset: number };
 }
 
 interface StageRecord {
@@ -107,7 +107,6 @@ interface StageRecord {
   tasks: number;
   tasks_done: number;
   bytes: number;
-  bytes_done: number;
   is_running: boolean;
 }
 

@@ -1,6 +1,7 @@
 //! Writes a job's history as it happens.
 
 use std::{
+    collections::HashSet,
     sync::{Arc, Mutex, MutexGuard},
     time::{Duration, Instant},
 };
@@ -88,6 +89,9 @@ impl Chronicle {
             |(key, records): &(Vec<u8>, u64)| (String::from_utf8_lossy(key).into(), *records);
         history.heavy_keys.extend(tally.heavy_keys.iter().map(printed));
         history.heavy_keys.sort_by_key(|&(_, records)| std::cmp::Reverse(records));
+        // The steps of a loop have the same ones.
+        let mut listed = HashSet::new();
+        history.heavy_keys.retain(|(key, _)| listed.insert(key.clone()));
         history.heavy_keys.truncate(limits::HEAVY_KEYS);
     }
 
@@ -141,6 +145,17 @@ mod tests {
 
     impl Observer for Nobody {
         fn log(&self, _: &str) {}
+    }
+
+    #[test]
+    fn a_key_that_is_heavy_in_several_steps_is_listed_once() {
+        let chronicle = Chronicle::new(Arc::new(Nobody));
+        for records in [70, 90, 80] {
+            let mut tally = Tally::default();
+            tally.weigh_key(b"hub", records);
+            chronicle.count(&tally);
+        }
+        assert_eq!(chronicle.history().heavy_keys, [("hub".into(), 90)]);
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What has happened in a run of a job.
 
-use std::{cmp::Reverse, collections::BTreeMap, ops::AddAssign, time::Duration};
+use std::{cmp::Reverse, collections::BTreeMap, ops::AddAssign};
 
 use serde::{Deserialize, Serialize};
 
@@ -80,27 +80,23 @@ pub enum Sign {
     Moved(Traffic),
 }
 
-/// Says so once when the log reaches its limit.
-pub fn append_to_log(log: &mut String, more: &str, limit: usize) {
-    if let Some(room) = limit.checked_sub(log.len()) {
-        *log += &more[..more.floor_char_boundary(room)];
-        if more.len() > room {
-            *log += "\n(the rest of this job's log is dropped)\n";
-        }
-    }
-}
-
 impl History {
     /// The latest that is running.
     pub fn current_stage(&self) -> Option<&Stage> {
         self.stages.iter().rfind(|stage| stage.is_running)
     }
 
-    /// With only its slowest attempts, the slowest first.
+    /// With only its slowest attempts, in no order. Those that run have their time so far.
     pub fn abridged(&self, attempts: usize) -> Self {
         let mut slowest = if attempts > 0 { self.attempts.clone() } else { Vec::new() };
-        slowest.sort_by_cached_key(|attempt| Reverse(attempt.elapsed()));
-        slowest.truncate(attempts);
+        let now = Timestamp::now();
+        for attempt in slowest.iter_mut().filter(|attempt| attempt.fate == Fate::Running) {
+            attempt.milliseconds = now.since(attempt.started).as_millis() as u64;
+        }
+        if attempts < slowest.len() {
+            slowest.select_nth_unstable_by_key(attempts, |attempt| Reverse(attempt.milliseconds));
+            slowest.truncate(attempts);
+        }
         Self {
             stages: self.stages.clone(),
             attempts: slowest,
@@ -108,15 +104,6 @@ impl History {
             waiting: self.waiting.clone(),
             counters: self.counters.clone(),
             heavy_keys: self.heavy_keys.clone(),
-        }
-    }
-}
-
-impl Attempt {
-    pub fn elapsed(&self) -> Duration {
-        match self.fate {
-            Fate::Running => Timestamp::now().since(self.started),
-            _ => Duration::from_millis(self.milliseconds),
         }
     }
 }

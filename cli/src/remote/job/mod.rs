@@ -3,12 +3,12 @@
 mod rerun;
 pub mod status;
 
-use std::{path::PathBuf, time::Duration};
+use std::{cmp::Reverse, path::PathBuf, time::Duration};
 
 use clap::Subcommand;
 use mr_client::{Client, JobStatus, result_folder};
 use mr_engine::result::REJECTS;
-use mr_model::{Change, JobId, random_id};
+use mr_model::{Change, JobId, Timestamp, random_id};
 use mr_net::protocol::{CancelJob, ListJobs, RemoveJob, WatchJob};
 use mr_plan::Result;
 use serde_json::json;
@@ -94,7 +94,8 @@ pub fn run(command: JobCommand) -> Ending {
         JobCommand::Ls { json } => list(client, json).await,
         JobCommand::Status { job, tasks, json } => {
             let job = client.find_job(&job).await?;
-            let status = status_of(client, job, tasks).await?;
+            let mut status = status_of(client, job, tasks).await?;
+            status.history.attempts.sort_by_key(|attempt| Reverse(attempt.milliseconds));
             report(json, &status::to_json(job, &status), || status::text(job, &status))
         }
         JobCommand::Logs { job, follow } => {
@@ -126,15 +127,22 @@ pub fn run(command: JobCommand) -> Ending {
 }
 
 async fn status_of(client: &Client, job: JobId, attempts: usize) -> Result<JobStatus> {
-    client.job_status(WatchJob { job, patience: Duration::ZERO, logged: 0, attempts }).await
+    client
+        .job_status(WatchJob {
+            job,
+            patience: Duration::ZERO,
+            logged: Default::default(),
+            attempts,
+        })
+        .await
 }
 
 async fn list(client: &Client, json: bool) -> Result<()> {
-    let jobs = client.ask(ListJobs).await?;
+    let (jobs, now) = (client.ask(ListJobs).await?, Timestamp::now());
     let entries =
-        Vec::from_iter(jobs.iter().map(|(id, record)| status::record_to_json(*id, record)));
+        Vec::from_iter(jobs.iter().map(|(id, record)| status::record_to_json(*id, record, now)));
     let rows = jobs.iter().map(|(id, record)| {
-        let seconds = format!("{:.1} s", status::elapsed(record).as_secs_f64());
+        let seconds = format!("{:.1} s", status::elapsed(record, now).as_secs_f64());
         vec![
             id.to_string(),
             record.name.clone(),
@@ -153,11 +161,11 @@ async fn wait(client: &Client, job: JobId, reporting: &ReportingArgs) -> Result<
     let progress = Progress::start(reporting.quiet);
     let finished = follow(client, job, &progress).await;
     progress.end();
-    let (finished, record) = (finished?, status_of(client, job, 0).await?.record);
+    let (finished, JobStatus { record, now, .. }) = (finished?, status_of(client, job, 0).await?);
     let output = PathBuf::from(record.output.to_string());
     let rejects = (!finished.rejects.is_empty()).then(|| output.join(REJECTS));
     let mut summary =
-        Summary::new(&finished.summary, Some(output), rejects, status::elapsed(&record));
+        Summary::new(&finished.summary, Some(output), rejects, status::elapsed(&record, now));
     summary.job = Some(job.to_string());
     reporting.show(&summary, true)
 }

@@ -9,22 +9,22 @@ use serde_json::{Value, json};
 
 use crate::show::{self, time};
 
-pub fn elapsed(record: &JobRecord) -> Duration {
-    record.ended.unwrap_or_else(Timestamp::now).since(record.submitted)
+pub fn elapsed(record: &JobRecord, now: Timestamp) -> Duration {
+    record.ended.unwrap_or(now).since(record.submitted)
 }
 
-pub fn record_to_json(id: JobId, record: &JobRecord) -> Value {
+pub fn record_to_json(id: JobId, record: &JobRecord, now: Timestamp) -> Value {
     json!({
         "id": id.to_string(),
         "name": record.name,
         "state": record.state.name(),
         "output": record.output.to_string(),
         "submitted": time(record.submitted),
-        "seconds": elapsed(record).as_secs_f64(),
+        "seconds": elapsed(record, now).as_secs_f64(),
     })
 }
 
-pub fn to_json(id: JobId, JobStatus { record, history, outcome, .. }: &JobStatus) -> Value {
+pub fn to_json(id: JobId, JobStatus { record, now, history, outcome, .. }: &JobStatus) -> Value {
     let stage = |stage: &Stage| {
         let Stage { step, after, label, tasks, tasks_done, bytes, bytes_done, is_running } = stage;
         json!({
@@ -35,13 +35,13 @@ pub fn to_json(id: JobId, JobStatus { record, history, outcome, .. }: &JobStatus
     let attempt = |attempt: &Attempt| {
         json!({
             "stage": label(history, attempt), "task": attempt.task, "node": attempt.node,
-            "seconds": attempt.elapsed().as_secs_f64(), "state": attempt.fate, "backup": attempt.is_backup,
+            "seconds": attempt.milliseconds as f64 / 1e3, "state": attempt.fate, "backup": attempt.is_backup,
         })
     };
     let key = |(key, records): &(String, u64)| json!({ "key": key, "records": records });
     let Traffic { input_local, input_moved, shuffle_moved, code_moved } = history.traffic;
     let failure = outcome.as_ref().and_then(|outcome| outcome.as_ref().err());
-    let mut status = record_to_json(id, record);
+    let mut status = record_to_json(id, record, *now);
     let more = json!({
         "waiting": history.waiting,
         "error": failure.map(show::failure),
@@ -61,12 +61,12 @@ pub fn to_json(id: JobId, JobStatus { record, history, outcome, .. }: &JobStatus
     status
 }
 
-pub fn text(id: JobId, JobStatus { record, history, outcome, .. }: &JobStatus) -> String {
+pub fn text(id: JobId, JobStatus { record, now, history, outcome, .. }: &JobStatus) -> String {
     let mut text = format!(
         "job {id} ({}): {} after {:.1} s, output {}\n",
         show::line(&record.name),
         record.state.name(),
-        elapsed(record).as_secs_f64(),
+        elapsed(record, *now).as_secs_f64(),
         show::line(record.output.to_string()),
     );
     text.extend(history.waiting.iter().map(|why| format!("waiting: {why}\n")));
@@ -103,7 +103,7 @@ pub fn text(id: JobId, JobStatus { record, history, outcome, .. }: &JobStatus) -
                 .to_lowercase();
         let (task, seconds) = (
             format!("{} {}", label(history, attempt), attempt.task),
-            attempt.elapsed().as_secs_f64(),
+            attempt.milliseconds as f64 / 1e3,
         );
         vec![task, format!("node {}", attempt.node), format!("{seconds:.2} s"), fate]
     };

@@ -5,7 +5,7 @@ use std::{fmt::Display, time::Duration};
 use mr_client::{Client, JobStatus};
 use mr_dashboard::Query;
 use mr_engine::Finished;
-use mr_model::{Attempt, Fate, History, StepSummary, Timestamp};
+use mr_model::{Attempt, Bookmark, Fate, History, StepSummary, Timestamp};
 use mr_net::protocol::{ListJobs, WatchJob};
 use mr_plan::{BuiltIn, Failure, Result};
 use serde_json::{Value, json};
@@ -18,16 +18,18 @@ use crate::{
 
 pub async fn list(client: &Client) -> Result<Value> {
     let jobs = client.ask(ListJobs).await?;
-    Ok(jobs.iter().map(|(id, record)| record_to_json(*id, record)).collect())
+    Ok(jobs.iter().map(|(id, record)| record_to_json(*id, record, Timestamp::now())).collect())
 }
 
 pub async fn show(client: &Client, query: &Query) -> Result<Value> {
-    let (job, logged) = (client.find_job(query.text("id")).await?, query.number("logged")?);
+    let job = client.find_job(query.text("id")).await?;
+    let logged = Bookmark { term: query.number("term")? as u64, offset: query.number("offset")? };
     let watch = WatchJob { job, patience: Duration::ZERO, logged, attempts: usize::MAX };
-    let JobStatus { record, history, log, outcome, .. } = client.job_status(watch).await?;
+    let JobStatus { record, now, history, log, logged, outcome, .. } =
+        client.job_status(watch).await?;
     let span = (record.submitted, record.ended);
-    let mut shown = details(record_to_json(job, &record), span, &history, outcome.as_ref());
-    shown["logged"] = logged.saturating_add(log.len()).into();
+    let mut shown = details(record_to_json(job, &record, now), span, &history, outcome.as_ref());
+    shown["logged"] = json!(logged);
     shown["log"] = log.into();
     Ok(shown)
 }
@@ -47,8 +49,8 @@ pub fn show_run(runs: &Runs, query: &Query) -> Result<Value> {
     let (run, report) = runs.read(query.text("id"))?;
     let span = (run.submitted, Some(run.ended));
     let mut shown = details(run_to_json(&run), span, &report.history, Some(&report.outcome));
-    shown["logged"] = report.log.len().into();
-    shown["log"] = report.log.into();
+    shown["logged"] = json!(Bookmark::default());
+    shown["log"] = report.log.text.into();
     Ok(shown)
 }
 
@@ -110,12 +112,7 @@ fn failure(failure: &Failure) -> Value {
 
 /// By column, which keeps 100,000 of them small. Times are milliseconds since the submission.
 fn attempts(attempts: &[Attempt], (submitted, ended): (Timestamp, Option<Timestamp>)) -> Value {
-    let now = ended.unwrap_or_else(Timestamp::now);
     let column = |of: &dyn Fn(&Attempt) -> u64| Value::from_iter(attempts.iter().map(of));
-    let length = |attempt: &Attempt| match attempt.fate {
-        Fate::Running => now.since(attempt.started).as_millis() as u64,
-        _ => attempt.milliseconds,
-    };
     // A job's end cuts off the attempts that still run.
     let fate = |attempt: &Attempt| match attempt.fate {
         Fate::Running if ended.is_some() => Fate::Stopped,
@@ -126,7 +123,7 @@ fn attempts(attempts: &[Attempt], (submitted, ended): (Timestamp, Option<Timesta
         ("task", column(&|attempt| attempt.task as u64)),
         ("node", column(&|attempt| attempt.node.0)),
         ("start", column(&|attempt| attempt.started.since(submitted).as_millis() as u64)),
-        ("length", column(&length)),
+        ("length", column(&|attempt| attempt.milliseconds)),
         ("fate", column(&|attempt| fate(attempt) as u64)),
         ("backup", column(&|attempt| attempt.is_backup.into())),
         ("local", column(&|attempt| attempt.traffic.input_local)),

@@ -9,8 +9,8 @@ use std::{
 
 use mr_engine::{Finished, JobSpec};
 use mr_model::{
-    Existing, History, JobFolder, JobId, JobRecord, JobState, Layout, StorePath, Stored,
-    StoredFile, limits,
+    Bookmark, Existing, History, JobFolder, JobId, JobLog, JobRecord, JobState, Layout, StorePath,
+    Stored, StoredFile, Timestamp, limits,
 };
 use mr_net::protocol::{JobFiles, JobView, ListJobs, RunTask, SubmitJob, WatchJob};
 use mr_plan::{Failure, FileId, Result};
@@ -46,13 +46,17 @@ pub struct JobRequest {
 pub struct JobReport {
     pub outcome: Result<Finished>,
     pub history: History,
-    pub log: String,
+    pub log: JobLog,
     /// The task that failed it.
     pub failed_task: Option<RunTask>,
 }
 
 pub struct JobStatus {
     pub record: JobRecord,
+    /// By the leader's clock.
+    pub now: Timestamp,
+    /// Where its `log` ends.
+    pub logged: Bookmark,
     pub history: History,
     /// From where the caller asked.
     pub log: String,
@@ -136,12 +140,13 @@ impl Client {
     }
 
     pub async fn job_status(&self, watch: WatchJob) -> Result<JobStatus> {
-        let JobView { record, history, log, report } = self.ask(watch.clone()).await?;
-        let mut status = JobStatus { record, history, log, outcome: None, failed_task: None };
+        let JobView { record, now, history, log, logged, report } = self.ask(watch.clone()).await?;
+        let mut status =
+            JobStatus { record, now, history, log, logged, outcome: None, failed_task: None };
         if let Some(report) = report {
             let report: JobReport = self.load(&report).await?;
             status.history = report.history.abridged(watch.attempts);
-            status.log = report.log[report.log.floor_char_boundary(watch.logged)..].into();
+            (status.log, status.logged) = report.log.since(watch.logged);
             (status.outcome, status.failed_task) = (Some(report.outcome), report.failed_task);
         }
         // The record has the last word: a job can still fail as it commits.
@@ -161,11 +166,15 @@ impl Client {
 
     /// Shows each news of a job until it ends.
     pub async fn follow(&self, job: JobId, mut show: impl FnMut(&JobStatus)) -> Result<JobStatus> {
-        let mut watch =
-            WatchJob { job, patience: Duration::from_millis(200), logged: 0, attempts: 0 };
+        let mut watch = WatchJob {
+            job,
+            patience: Duration::from_millis(200),
+            logged: Bookmark::default(),
+            attempts: 0,
+        };
         loop {
             let status = self.job_status(watch.clone()).await?;
-            watch.logged += status.log.len();
+            watch.logged = status.logged;
             show(&status);
             if status.outcome.is_some() {
                 return Ok(status);

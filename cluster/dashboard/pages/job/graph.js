@@ -82,8 +82,8 @@ function box(step) {
       h("span", {}, tasks_done < tasks && `${number(tasks_done)}/`, number(tasks)),
     ),
   );
-  const isStuck = stages.some((stage) => stage.failures && stage.tasks_done < stage.tasks);
-  const state = isStuck ? "failing" : stages.some((stage) => stage.is_running) ? "running" : "";
+  const hasFailures = stages.some((stage) => stage.failures && stage.tasks_done < stage.tasks);
+  const state = hasFailures ? "failing" : stages.some((stage) => stage.is_running) ? "running" : "";
   const name = h("strong", { title: stages[0].stepName }, stages[0].stepName);
   return h(
     `div.step.${state}`,

@@ -11,19 +11,21 @@ import { attemptsOf, stagesOf } from "./model.js";
 import { stageTable } from "./stages.js";
 import { Timeline } from "./timeline.js";
 
-/** @import { Stage } from "./model.js" */
+/** @import { Attempt, Stage } from "./model.js" */
 
 /**
  * @param {"job" | "run"} kind
  * @returns {Page}
  */
 export const jobPage = (kind) => (root, query) => {
-  const [above, below, timeline, log] = [h("div.run"), h("div.run"), new Timeline(), new Log()];
+  const [above, below] = [h("div.unboxed"), h("div.unboxed")];
+  const [timeline, log] = [new Timeline(), new Log()];
   timeline.element.hidden = true;
   root.append(above, timeline.element, below, log.element);
-  let logged = 0;
+  let logged = { term: 0, offset: 0 };
   return async () => {
-    const job = await ask(kind, { id: query.get("id") ?? "", logged: String(logged) });
+    const [term, offset] = [String(logged.term), String(logged.offset)];
+    const job = await ask(kind, { id: query.get("id") ?? "", term, offset });
     const { record, failure, waiting } = job;
     const attempts = attemptsOf(job);
     const stages = stagesOf(job, attempts);
@@ -35,7 +37,7 @@ export const jobPage = (kind) => (root, query) => {
         [about(record), isRunning && waiting && ` · ${waiting}`],
       ),
       failure && record.state === "failed" && failureCard(failure),
-      h("div.tiles", {}, tiles(job, stages)),
+      h("div.tiles", {}, tiles(job, stages, attempts)),
       stages.length > 0 && graph(stages),
     );
     timeline.show(attempts, stages, record.seconds * 1000);
@@ -60,8 +62,9 @@ function about({ id, submitted, output, state }) {
 /**
  * @param {Job} job
  * @param {Stage[]} stages
+ * @param {Attempt[]} attempts
  */
-function tiles({ record, traffic, summary }, stages) {
+function tiles({ record, traffic, summary }, stages, attempts) {
   /** @param {(stage: Stage) => number} of */
   const total = (of) => sum(stages.map(of));
   const [done, tasks] = [total((stage) => stage.tasks_done), total((stage) => stage.tasks)];
@@ -73,7 +76,7 @@ function tiles({ record, traffic, summary }, stages) {
     tile(
       "Time",
       duration(record.seconds * 1000),
-      `${duration(total((stage) => sum(stage.lengths)))} in tasks`,
+      `${duration(sum(attempts.map(({ start, end }) => end - start)))} in tasks`,
     ),
     tile(
       "Tasks",

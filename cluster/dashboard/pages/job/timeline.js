@@ -168,7 +168,8 @@ export class Timeline {
     }
     for (let time = Math.ceil(from / tick) * tick; time < to; time += tick) {
       const x = Math.round(LEFT + (time - from) * scale);
-      const isFine = tick < 1000 && time >= 1000;
+      // `duration` would round neighbouring ticks to the same text.
+      const isFine = (tick < 1000 && time >= 1000) || (tick < 60_000 && time >= 3_600_000);
       const label = isFine ? `${time / 1000} s` : time ? duration(time) : "0";
       pen.fillStyle = color("line");
       pen.fillRect(x, 0, 1, height + BOTTOM - 4);

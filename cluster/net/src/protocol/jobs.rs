@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use mr_model::{
-    Existing, History, JobId, JobRecord, Layout, NodeId, Piece, RequestId, RunId, Sign, StorePath,
-    StoredFile, TenantId,
+    Bookmark, Existing, History, JobId, JobRecord, Layout, NodeId, Piece, RequestId, RunId, Sign,
+    StorePath, StoredFile, TenantId, Timestamp,
 };
 use mr_plan::{FileId, FileRef, Report, Result, Task};
 use serde::{Deserialize, Serialize};
@@ -28,17 +28,20 @@ pub struct WatchJob {
     /// The reply waits for the job's end, this long at most.
     pub patience: Duration,
     /// How much of the log the caller has.
-    pub logged: usize,
-    /// How many attempts to give, the slowest first.
+    pub logged: Bookmark,
+    /// How many of the slowest attempts to give.
     pub attempts: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct JobView {
     pub record: JobRecord,
+    /// By the clock that the record's times are of.
+    pub now: Timestamp,
     /// While it runs.
     pub history: History,
     pub log: String,
+    pub logged: Bookmark,
     /// Once it has ended, if that could be stored.
     pub report: Option<StoredFile>,
 }

@@ -56,12 +56,8 @@ impl Leader {
         let run = run.filter(|_| report.is_none());
         let history =
             run.as_ref().map(|run| run.chronicle.history().abridged(attempts)).unwrap_or_default();
-        Ok(JobView {
-            record,
-            history,
-            log: run.map(|run| run.log.since(logged)).unwrap_or_default(),
-            report,
-        })
+        let (log, logged) = run.map_or((String::new(), logged), |run| run.log.kept().since(logged));
+        Ok(JobView { record, now: mr_model::Timestamp::now(), history, log, logged, report })
     }
 
     pub async fn cancel(self: &Arc<Self>, tenant: TenantId, job: JobId) -> Answer<()> {

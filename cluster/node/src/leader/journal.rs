@@ -7,8 +7,8 @@ use std::{
 
 use dashmap::DashMap;
 use mr_client::{Client, Item};
-use mr_engine::{Milestone, Observer, workers::random_file_id};
-use mr_model::{JobFolder, RunId, StorePath, Stored, StoredFile, limits};
+use mr_engine::{Milestone, workers::random_file_id};
+use mr_model::{Bookmark, JobFolder, JobLog, RunId, StorePath, Stored, StoredFile, limits};
 use mr_plan::{Cause, Result};
 use serde::{Deserialize, Serialize};
 
@@ -72,8 +72,10 @@ impl Journal {
             logs.push(log);
         }
         logs.sort();
-        logs.iter().for_each(|(_, text)| self.log.log(text));
-        *locked(&self.logged) = self.log.since(0).len();
+        let text = String::from_iter(logs.into_iter().map(|(_, text)| text));
+        let taken_over = Bookmark { term: self.leader.term, offset: text.len() };
+        *locked(&self.logged) = text.len();
+        *self.log.kept() = JobLog { text, taken_over };
         Ok(())
     }
 
@@ -84,7 +86,7 @@ impl Journal {
     pub async fn remember(&self, name: &str, milestone: Milestone) -> Result<()> {
         let log = {
             let mut logged = locked(&self.logged);
-            let (start, text) = (*logged, self.log.since(*logged));
+            let (start, text) = (*logged, self.log.kept().text[*logged..].to_owned());
             *logged += text.len();
             (start, text)
         };

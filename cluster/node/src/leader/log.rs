@@ -1,12 +1,12 @@
 //! Takes what the engine tells of a run: its log, and the slot time that it uses.
 
 use std::{
-    sync::{Arc, Mutex, Weak},
+    sync::{Arc, Mutex, MutexGuard, Weak},
     time::Duration,
 };
 
 use mr_engine::Observer;
-use mr_model::{TenantId, limits};
+use mr_model::{JobLog, TenantId, limits};
 
 use super::Leader;
 use crate::locked;
@@ -14,23 +14,22 @@ use crate::locked;
 pub struct Log {
     leader: Weak<Leader>,
     tenant: TenantId,
-    text: Mutex<String>,
+    kept: Mutex<JobLog>,
 }
 
 impl Log {
     pub fn new(leader: &Arc<Leader>, tenant: TenantId) -> Self {
-        Self { leader: Arc::downgrade(leader), tenant, text: Mutex::default() }
+        Self { leader: Arc::downgrade(leader), tenant, kept: Mutex::default() }
     }
 
-    pub fn since(&self, offset: usize) -> String {
-        let text = locked(&self.text);
-        text[text.floor_char_boundary(offset)..].into()
+    pub fn kept(&self) -> MutexGuard<'_, JobLog> {
+        locked(&self.kept)
     }
 }
 
 impl Observer for Log {
     fn log(&self, more: &str) {
-        mr_model::append_to_log(&mut locked(&self.text), more, limits::JOB_LOG_BYTES);
+        self.kept().append(more, limits::JOB_LOG_BYTES);
     }
 
     fn spent(&self, time: Duration) {

@@ -61,15 +61,14 @@ impl Run {
     }
 
     fn report(&self, outcome: Result<Finished>) -> JobReport {
-        let mut history = self.chronicle.history().clone();
+        let mut history = self.chronicle.history().abridged(usize::MAX);
         // Those of a job that was stopped may not have ended yet.
         for attempt in history.attempts.iter_mut().filter(|attempt| attempt.fate == Fate::Running) {
-            attempt.milliseconds = attempt.elapsed().as_millis() as u64;
             attempt.fate = Fate::Stopped;
         }
         history.stages.iter_mut().for_each(|stage| stage.is_running = false);
         history.waiting = None;
         let failed_task = self.site.get().and_then(|(site, _)| site.failed_task());
-        JobReport { outcome, history, log: self.log.since(0), failed_task }
+        JobReport { outcome, history, log: self.log.kept().clone(), failed_task }
     }
 }
