@@ -115,7 +115,7 @@ fn a_put_that_was_cut_shows_nothing_and_resumes() {
     cluster.mr("fs cat mr:/f").succeeds().prints(&content);
     cluster.write("same", &content);
     assert_eq!(cluster.json("fs put same mr:/ --block-size 1MiB")["sent_bytes"], 0);
-    assert_eq!(cluster.copies(), 3 * 12);
+    wait_until("each block has three copies", || cluster.copies() == 3 * 12);
 }
 
 #[test]

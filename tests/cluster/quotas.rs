@@ -39,7 +39,9 @@ fn jobs_slots_memory_and_scratch() {
     wait_until("it is held back", || {
         ada.mr("job status").arg(&job).succeeds().text().contains("slots quota")
     });
-    assert_eq!(ada.mr("tenant ls --json").succeeds().json()["tenants"][0]["used"]["slots"], 2);
+    wait_until("it has its two slots", || {
+        ada.mr("tenant ls --json").succeeds().json()["tenants"][0]["used"]["slots"] == 2
+    });
     ada.case("log").fails(1, ["jobs quota of 1", "--jobs"]);
 }
 

@@ -50,7 +50,7 @@ impl Cluster {
 
     /// `settings` are lines of TOML for every node.
     pub fn with(size: usize, settings: &str) -> Self {
-        Self::at(Desk::with_own_cache(), size, settings)
+        Self::at(Desk::in_memory(), size, settings)
     }
 
     pub fn at(desk: Desk, size: usize, settings: &str) -> Self {

@@ -88,6 +88,7 @@ fn all_that_was_acknowledged_outlives_the_whole_cluster() {
 fn a_damaged_copy_is_never_served_and_is_repaired_in_place() {
     let (cluster, content) = (Cluster::new(3), noise(6, 4 << 20));
     cluster.mr("fs put - mr:/f --block-size 1MiB").stdin(&content).succeeds();
+    cluster.wait_until_sound();
     let nodes = cluster.nodes();
     let originals: Vec<_> =
         nodes[0].files("blocks").iter().map(|path| fs::read(path).unwrap()).collect();

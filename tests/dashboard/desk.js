@@ -5,7 +5,6 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
@@ -21,7 +20,8 @@ export const FEATURES = project("target/test-jobs/features.wasm");
 const MR = process.env.MR ?? project("target/release/mr");
 
 export class Desk {
-  root = mkdtempSync(join(tmpdir(), "mr-test-"));
+  // In memory, since a sync on a busy disk can take so long that the leader changes.
+  root = mkdtempSync("/dev/shm/mr-test-");
   home = join(this.root, "home");
   #children = [];
 

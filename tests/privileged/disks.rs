@@ -26,7 +26,7 @@ impl Disk {
 #[test]
 fn a_file_is_whole_if_the_power_goes_after_put_has_returned() {
     isolate();
-    let desk = Desk::with_own_cache();
+    let desk = Desk::in_memory();
     let disk = Disk::mount(&desk, "400M");
     let cluster = Cluster::at(desk, 3, "");
     let (nodes, large) = (cluster.nodes(), noise(1, 5 << 20));
@@ -43,7 +43,7 @@ fn a_file_is_whole_if_the_power_goes_after_put_has_returned() {
 #[test]
 fn a_full_disk_fails_puts_and_jobs_whole_and_files_can_still_be_removed() {
     isolate();
-    let desk = Desk::with_own_cache();
+    let desk = Desk::in_memory();
     let disk = Disk::mount(&desk, "230M");
     let cluster = Cluster::at(desk, 3, "lease-time = '3s'");
     let text = lines_of(0..400_000, |number| format!("{number:020}"));

@@ -26,7 +26,18 @@ impl Desk {
     }
 
     pub fn with_own_cache() -> Self {
-        let desk = Self { root: tempfile::Builder::new().prefix("mr-test-").tempdir().unwrap() };
+        Self::inside(&std::env::temp_dir())
+    }
+
+    /// For a cluster. On a busy disk a sync can take so long that its nodes elect another leader,
+    /// which only the chaos test is prepared for.
+    pub fn in_memory() -> Self {
+        Self::inside(Path::new("/dev/shm"))
+    }
+
+    fn inside(folder: &Path) -> Self {
+        let root = tempfile::Builder::new().prefix("mr-test-").tempdir_in(folder).unwrap();
+        let desk = Self { root };
         fs::create_dir(desk.home()).unwrap();
         fs::create_dir(desk.path("")).unwrap();
         desk
