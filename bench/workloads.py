@@ -129,10 +129,10 @@ def pagerank(scale: float) -> Workload:
 
 
 def resized(workload: Callable[[float], Workload], factor: float, scale: float) -> Workload:
-    """mr and DuckDB on another amount of the same data. A larger one is not kept."""
+    """mr and its fastest peer on another amount of the same data. A larger one is not kept."""
     whole = workload(factor * scale)
     is_large = factor > 1
-    kept = (one for one in whole.contenders if one.name in ("mr", "DuckDB"))
+    kept = (one for one in whole.contenders if one.name in ("mr", "DuckDB", "ripgrep"))
     contenders = [replace(one, runs_once=is_large) for one in kept]
     return replace(whole, contenders=contenders, keep_inputs=not is_large)
 
@@ -184,6 +184,14 @@ WORKLOADS: dict[str, Callable[[float], Workload]] = {
     "sizes/stats-1kb": partial(resized, formats.csv, 3e-6),
     "sizes/stats-100mb": partial(resized, formats.csv, 0.3),
     "sizes/stats-5gb": partial(resized, formats.csv, 15),
+    "sizes/join-1kb": partial(resized, join, 4e-6),
+    "sizes/join-100mb": partial(resized, join, 0.35),
+    "sizes/join-5gb": partial(resized, join, 17),
+    "sizes/grep-1kb": partial(resized, grep, 2e-6),
+    "sizes/grep-100mb": partial(resized, grep, 100 / 545),
+    "sizes/grep-5gb": partial(resized, grep, 10),
+    "sizes/pagerank-1kb": partial(resized, pagerank, 3e-5),
+    "sizes/pagerank-1gb": partial(resized, pagerank, 10),
     **{f"languages/{name}": workload for name, workload in languages.WORKLOADS.items()},
     **{f"jvm/{name}": workload for name, workload in jvm.WORKLOADS.items()},
     **{f"formats/{name}": workload for name, workload in formats.WORKLOADS.items()},
