@@ -107,6 +107,11 @@ def grep(scale: float) -> Workload:
     return Workload([text], contenders, answers.exact_bytes)
 
 
+def grep_5gb(scale: float) -> Workload:
+    """Quick enough to run several times, unlike the other large ones."""
+    return replace(grep(10 * scale), keep_inputs=False)
+
+
 def join(scale: float) -> Workload:
     left = data.generated("left", data.scaled(2_000_000, scale))
     right = data.generated("right", data.scaled(8_000_000, scale))
@@ -187,9 +192,8 @@ WORKLOADS: dict[str, Callable[[float], Workload]] = {
     "sizes/join-1kb": partial(resized, join, 4e-6),
     "sizes/join-100mb": partial(resized, join, 0.35),
     "sizes/join-5gb": partial(resized, join, 17),
-    "sizes/grep-1kb": partial(resized, grep, 2e-6),
     "sizes/grep-100mb": partial(resized, grep, 100 / 545),
-    "sizes/grep-5gb": partial(resized, grep, 10),
+    "sizes/grep-5gb": grep_5gb,
     "sizes/pagerank-1kb": partial(resized, pagerank, 3e-5),
     "sizes/pagerank-1gb": partial(resized, pagerank, 10),
     **{f"languages/{name}": workload for name, workload in languages.WORKLOADS.items()},
