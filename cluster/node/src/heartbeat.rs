@@ -64,10 +64,14 @@ async fn report(node: &Arc<Node>, boot: u64, description: &mut Option<Describe>)
 }
 
 async fn take_note(node: Arc<Node>, roster: Option<Roster>, log_length: Option<u64>) {
+    let answered = Instant::now();
     if let Some(roster) = roster {
         node.adopt(roster).await;
     }
-    *locked(&node.answered) = Some(Instant::now());
+    {
+        let mut latest = locked(&node.answered);
+        *latest = latest.max(Some(answered));
+    }
     let catalog = locked(&node.catalog).clone().filter(|own| own.epoch == node.roster().epoch);
     if let Some((catalog, length)) = catalog.zip(log_length) {
         // It is tried again with each heartbeat.

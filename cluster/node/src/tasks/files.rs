@@ -9,7 +9,7 @@ use std::{
 
 use mr_client::{Client, Meter};
 use mr_engine::workers::{Purpose, TaskFiles, random_file_id, source_of};
-use mr_model::{Quota, StoredFile, Traffic};
+use mr_model::{StoredFile, Traffic};
 use mr_plan::{Cause, Context, Failure, FileId, Result, Task, Window};
 
 use super::{
@@ -109,8 +109,7 @@ impl TaskFiles for AttemptFiles {
             (Some(stored), None) => {
                 if !self.tenancy.has_copy(&stored) {
                     let tenant = self.shelf.run.tenant;
-                    let bytes = self.node.tasks.scratch_of(tenant) + stored.size();
-                    self.node.roster().account(tenant)?.check(Quota::Scratch, bytes)?;
+                    super::check_scratch(&self.node, tenant, stored.size())?;
                 }
                 Ok((self.tenancy.open_copy(&self.for_code.0, &stored)?, Window::WHOLE))
             }

@@ -18,12 +18,12 @@ use dashmap::DashMap;
 use futures_util::future::try_join_all;
 use mr_client::blocking;
 use mr_engine::workers::{WorkerCommand, Workers};
-use mr_model::{Roster, RunId, Sign, TenantId, Traffic};
+use mr_model::{Quota, Roster, RunId, Sign, TenantId, Traffic};
 use mr_net::{
     Answer, Exchange,
     protocol::{FetchShuffle, Free, Prefetch, RunTask, TaskNews},
 };
-use mr_plan::{FileRef, Report, Result, Task};
+use mr_plan::{Cause, FileRef, Report, Result, Task};
 use mr_store::disk;
 use tokio::{sync::mpsc, time::interval};
 
@@ -102,6 +102,14 @@ async fn attempt(
         outputs::store(node, &shelf, outcome, layout).await?;
     }
     Ok(report)
+}
+
+/// Whether a tenant may have `more` bytes of scratch on this node.
+fn check_scratch(node: &Node, tenant: TenantId, more: u64) -> Result<()> {
+    let roster = node.roster();
+    // A node whose disk is slow may not know of a new tenant yet, and another can take the task.
+    let account = roster.account(tenant).map_err(|failure| failure.because(Cause::System))?;
+    account.check(Quota::Scratch, node.tasks.scratch_of(tenant) + more)
 }
 
 impl Tasks {

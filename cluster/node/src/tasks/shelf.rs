@@ -9,7 +9,7 @@ use std::{
 use dashmap::DashMap;
 use mr_client::Mirrors;
 use mr_engine::workers::Space;
-use mr_model::{NodeId, Quota, RunId, StoredFile, random_id};
+use mr_model::{NodeId, RunId, StoredFile, random_id};
 use mr_net::protocol::FetchShuffle;
 use mr_plan::{Cause, Context, Failure, FileId, Result};
 
@@ -45,7 +45,7 @@ impl Shelf {
     pub fn measure(&self, node: &Node, file: FileId) -> Result<()> {
         self.space.measure(file, &self.path(file), node.config.keep_free.0)?;
         let tenant = self.run.tenant;
-        node.roster().account(tenant)?.check(Quota::Scratch, node.tasks.scratch_of(tenant))
+        super::check_scratch(node, tenant, 0)
     }
 
     pub async fn mirror(
