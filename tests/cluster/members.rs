@@ -154,10 +154,12 @@ fn a_node_that_has_lost_its_seat_restores_only_by_force() {
     let before = fs::read(&note).ok();
     cluster.revive();
     wait_until("it has heard so", || fs::read(&note).ok() != before);
+    cluster.mr("cluster backup backup").succeeds();
     cluster.mr("cluster down").succeeds();
 
     let restore = || cluster.mr("cluster restore --data").arg(&unseated.data);
     restore().fails(1, ["lost its seat", "--force"]);
+    restore().args("--from backup").fails(1, ["may have later files"]);
     restore().arg("--force").succeeds();
 }
 

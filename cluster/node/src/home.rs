@@ -133,7 +133,7 @@ impl NodeHome {
         if state.authority.cluster() != credentials.cluster() {
             return Err(Failure::job("this backup is of another cluster"));
         }
-        if backup.is_some() && !may_be_outdated && self.salvage(known.epoch, false).is_ok() {
+        if backup.is_some() && !may_be_outdated && self.salvage(known.epoch, true).is_ok() {
             return Err(Failure::job("this node's own copy of the catalog may have later files")
                 .hint("leave out --from to use that copy, or give up those files with --force"));
         }

@@ -75,9 +75,7 @@ pub enum ClusterCommand {
     Backup { file: PathBuf },
 
     /// Revive a cluster that has lost most of its voters, on one node that is stopped
-    #[command(
-        after_help = "Example:\n  mr cluster restore --data /var/lib/mr --from catalog.backup"
-    )]
+    #[command(after_help = "Example:\n  mr cluster restore --data /var/lib/mr")]
     Restore {
         /// That node's first data folder
         #[arg(long, value_name = "DIR")]
