@@ -118,7 +118,7 @@ impl Recorder {
         let summary = self.summary.into_inner().unwrap_or_default();
         let report = JobReport {
             outcome: delivered.clone().map(|()| Finished { summary, ..Finished::default() }),
-            history: chronicle.history().clone(),
+            history: chronicle.history().abridged(usize::MAX),
             log: log.text.lock().expect("nothing panics while it logs").clone(),
             failed_task: None,
         };

@@ -28,11 +28,12 @@ impl JobLog {
         }
     }
 
-    /// What a reader has not seen, and where that leaves it.
+    /// What a reader has not seen, and where that leaves it. One that has missed a whole term may
+    /// skip some of its lines.
     pub fn since(&self, read: Bookmark) -> (String, Bookmark) {
         let Bookmark { term, offset: inherited } = self.taken_over;
         // A leader that has yet to read the journal has no term here.
-        if term < read.term {
+        if term == 0 && read.term > 0 {
             return (String::new(), read);
         }
         let start = if term == read.term { read.offset } else { read.offset.min(inherited) };

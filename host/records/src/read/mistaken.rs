@@ -76,7 +76,7 @@ fn check_quotes(lines: &[&str], separator: &str) -> Result<()> {
     if holds_for_all(lines, has_quoted_key) {
         let separator = separator.escape_debug();
         return Err(Failure::job("its keys are in quotes").hint(format!(
-            "save it without them, or give --format tsv if it has a header; \
+            "save it without them, or give --format tsv with --header true or false; \
              to keep them, give --separator '{separator}'"
         )));
     }
