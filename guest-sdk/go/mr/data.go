@@ -11,24 +11,24 @@ import (
 // Data is rows with keys of type K and values of type V. Each is a string, []byte, int, int64,
 // float64, [JSON], [None], or a struct of those.
 //
-// A step maps, then combines or aggregates, then reduces. [Map] starts a step. The other
-// functions extend it where that order allows, and otherwise start the next one.
+// A step maps, then combines or aggregates, then reduces. [Data.Map] starts a step. The other
+// methods extend it where that order allows, and otherwise start the next one.
 type Data[K, V any] struct{ draft *draft }
 
 // Map starts a step that calls mapper for each row. If it returns an error, that row is a bad
 // row. Each end is called after a task's last row.
-func Map[K, V, K2, V2 any](
-	data Data[K, V], mapper func(key K, value V, emit func(K2, V2)) error, end ...func(emit func(K2, V2)),
+func (d Data[K, V]) Map[K2, V2 any](
+	mapper func(key K, value V, emit func(K2, V2)) error, end ...func(emit func(K2, V2)),
 ) Data[K2, V2] {
-	from := data.draft.read()
+	from := d.draft.read()
 	return Data[K2, V2]{reading(from, entryOf(func() { mapRows(mapper, end) }), schemaOf[K2, V2]())}
 }
 
-// MapKeys is [Map] for rows that have no value, such as lines.
-func MapKeys[K, K2, V2 any](
-	data Data[K, None], mapper func(key K, emit func(K2, V2)) error, end ...func(emit func(K2, V2)),
+// MapKeys is [Data.Map] for a mapper that needs no value, such as one of lines.
+func (d Data[K, V]) MapKeys[K2, V2 any](
+	mapper func(key K, emit func(K2, V2)) error, end ...func(emit func(K2, V2)),
 ) Data[K2, V2] {
-	return Map(data, func(key K, _ None, emit func(K2, V2)) error { return mapper(key, emit) }, end...)
+	return d.Map(func(key K, _ V, emit func(K2, V2)) error { return mapper(key, emit) }, end...)
 }
 
 // Generate starts a step that has no input, and calls mapper once in each of its tasks.
@@ -45,11 +45,11 @@ func Generate[K, V any](tasks int, mapper func(task Task, emit func(K, V))) Data
 
 // Reduce calls reducer for each key. Its values are streamed, and can be ranged over again until
 // it returns. If it returns an error, the job fails. Each end is called after a task's last key.
-func Reduce[K, V, K2, V2 any](
-	data Data[K, V], reducer func(key K, values iter.Seq[V], emit func(K2, V2)) error, end ...func(emit func(K2, V2)),
+func (d Data[K, V]) Reduce[K2, V2 any](
+	reducer func(key K, values iter.Seq[V], emit func(K2, V2)) error, end ...func(emit func(K2, V2)),
 ) Data[K2, V2] {
 	entry, emits := entryOf(func() { reduceGroups(reducer, end) }), schemaOf[K2, V2]()
-	next := data.draft.grow(folded, reduced, func(step handle) {
+	next := d.draft.grow(folded, reduced, func(step handle) {
 		key, value := emits.lend()
 		hostReduce(step, entry, key.address, key.length, value.address, value.length)
 	})
@@ -66,8 +66,8 @@ func (d Data[K, V]) Combine(combiner func(key K, values iter.Seq[V], emit func(K
 
 // Aggregate folds each key's values natively into an R, which has a field for each fold:
 // "count", and "sum(F)", "min(F)", "max(F)", "mean(F)", "first(F)" of value field F, from 0.
-func Aggregate[R, K, V any](data Data[K, V], folds ...string) Data[K, R] {
-	next := data.draft.grow(configured, folded, func(step handle) {
+func (d Data[K, V]) Aggregate[R any](folds ...string) Data[K, R] {
+	next := d.draft.grow(configured, folded, func(step handle) {
 		list := lendStrings(folds)
 		hostAggregate(step, list.address, list.length)
 	})
@@ -98,13 +98,13 @@ func fieldOfFold(fold string, value layout) field {
 }
 
 // Count gives how many rows each key has.
-func (d Data[K, V]) Count() Data[K, int] { return Aggregate[int](d, "count") }
+func (d Data[K, V]) Count() Data[K, int] { return d.Aggregate[int]("count") }
 
 // Sum gives the sum of each key's values, which are single numbers.
-func (d Data[K, V]) Sum() Data[K, V] { return Aggregate[V](d, "sum(0)") }
+func (d Data[K, V]) Sum() Data[K, V] { return d.Aggregate[V]("sum(0)") }
 
 // Distinct gives each key once.
-func (d Data[K, V]) Distinct() Data[K, None] { return Aggregate[None](d) }
+func (d Data[K, V]) Distinct() Data[K, None] { return d.Aggregate[None]() }
 
 // Union gives the rows of both. Unless values are sorted, those of d reach a reducer first.
 func (d Data[K, V]) Union(other Data[K, V]) Data[K, V] {

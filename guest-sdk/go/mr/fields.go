@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
+	"encoding/json/jsontext"
+	jsonv2 "encoding/json/v2"
 	"fmt"
 	"reflect"
 	"unsafe"
@@ -62,8 +64,7 @@ func fieldsOf(f field) (fields layout) {
 	case t.Kind() == reflect.Float64:
 		f.kind = floatKind
 	case t.Kind() == reflect.Struct:
-		for at := range t.NumField() {
-			member := t.Field(at)
+		for member := range t.Fields() {
 			inner := field{descending: f.descending, offset: f.offset + member.Offset, goType: member.Type}
 			switch tag := member.Tag.Get("mr"); tag {
 			case "":
@@ -161,12 +162,14 @@ func readJSON(content []byte, value any) error {
 	return decoder.Decode(value)
 }
 
+// Version 1 sorts a map's keys, so that equal values are equal bytes. No other SDK has its escapes.
+var jsonOptions = jsonv2.JoinOptions(
+	json.DefaultOptionsV1(), jsontext.EscapeForHTML(false), jsontext.EscapeForJS(false))
+
 func (b *batch) writeJSON(value any) {
 	text := bytes.NewBuffer(b.bytes)
-	encoder := json.NewEncoder(text)
-	encoder.SetEscapeHTML(false)
-	must(encoder.Encode(value))
-	b.bytes = bytes.TrimSuffix(text.Bytes(), []byte("\n"))
+	must(jsonv2.MarshalWrite(text, value, jsonOptions))
+	b.bytes = text.Bytes()
 }
 
 func must(err error) {

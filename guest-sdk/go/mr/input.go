@@ -18,24 +18,24 @@ type Input struct {
 func Lines() Data[string, None] { return Input{}.Lines() }
 
 // Lines gives each line, without its LF, CRLF or CR.
-func (in Input) Lines() Data[string, None] { return Read[string, None](in, "lines") }
+func (in Input) Lines() Data[string, None] { return in.Read[string, None]("lines") }
 
 // KeyValues gives lines split in two at the first tab, or else at <->.
-func (in Input) KeyValues() Data[string, string] { return Read[string, string](in, "kv") }
+func (in Input) KeyValues() Data[string, string] { return in.Read[string, string]("kv") }
 
 // Files gives the name and the content of each file.
-func (in Input) Files() Data[string, []byte] { return Read[string, []byte](in, "files") }
+func (in Input) Files() Data[string, []byte] { return in.Read[string, []byte]("files") }
 
 // Table gives columns of CSV, TSV, JSON lines, Parquet or pairs: one for each field of K, then of V.
-func Table[K, V any](in Input, columns ...string) Data[K, V] {
-	return Read[K, V](in, "table", columns...)
+func (in Input) Table[K, V any](columns ...string) Data[K, V] {
+	return in.Read[K, V]("table", columns...)
 }
 
 // JSONLines gives each line of JSON as a T.
-func JSONLines[T any](in Input) Data[JSON[T], None] { return Read[JSON[T], None](in, "jsonl") }
+func (in Input) JSONLines[T any]() Data[JSON[T], None] { return in.Read[JSON[T], None]("jsonl") }
 
 // Read gives rows in any format that --format takes. With no names, columns go by position.
-func Read[K, V any](in Input, format string, names ...string) Data[K, V] {
+func (in Input) Read[K, V any](format string, names ...string) Data[K, V] {
 	s := schemaOf[K, V]()
 	if len(names) > 0 && len(names) != s.width() {
 		panic(fmt.Sprintf("%d columns are named for %d fields", len(names), s.width()))

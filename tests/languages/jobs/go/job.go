@@ -24,9 +24,9 @@ func main() {
 	mr.Describe("Runs a case of the conformance suite.", "case")
 	declare := map[string]func(){
 		"wordcount":       func() { words().Count().Publish() },
-		"combine":         func() { mr.Reduce(words().Combine(sum), sum).Publish() },
+		"combine":         func() { words().Combine(sum).Reduce(sum).Publish() },
 		"secondary_sort":  secondarySort,
-		"two_passes":      func() { mr.Reduce(amounts(), countAbove).Publish() },
+		"two_passes":      func() { amounts().Reduce(countAbove).Publish() },
 		"join":            join,
 		"driver":          driver,
 		"halving":         halving,
@@ -37,7 +37,7 @@ func main() {
 		"origins":         origins,
 		"generate":        generate,
 		"documents":       documents,
-		"wrong_kind":      func() { mr.Aggregate[string](words(), "count").Publish() },
+		"wrong_kind":      func() { words().Aggregate[string]("count").Publish() },
 		"emitting_driver": func() { mr.NewOutput[string, mr.None]("notes").Emit("note", mr.None{}) },
 	}[*name]
 	if declare == nil {
@@ -47,7 +47,7 @@ func main() {
 }
 
 func words() mr.Data[string, int] {
-	return mr.MapKeys(mr.Lines(), func(line string, emit func(string, int)) error {
+	return mr.Lines().MapKeys(func(line string, emit func(string, int)) error {
 		for word := range mr.Words(line) {
 			emit(word, 1)
 		}
@@ -77,17 +77,17 @@ func parseAmount(key, text string, emit func(string, int)) error {
 }
 
 func amounts() mr.Data[string, int] {
-	return mr.Map(mr.Input{}.KeyValues(), parseAmount)
+	return mr.Input{}.KeyValues().Map(parseAmount)
 }
 
 type twoInts struct{ first, second int }
 
 func secondarySort() {
-	falling := mr.Map(amounts(), func(key string, amount int, emit func(string, mr.Desc[int])) error {
+	falling := amounts().Map(func(key string, amount int, emit func(string, mr.Desc[int])) error {
 		emit(key, mr.Desc[int]{Value: amount})
 		return nil
 	})
-	mr.Reduce(falling.SortValues().Sorted(), func(key string, values iter.Seq[mr.Desc[int]], emit func(string, twoInts)) error {
+	falling.SortValues().Sorted().Reduce(func(key string, values iter.Seq[mr.Desc[int]], emit func(string, twoInts)) error {
 		place := 0
 		for amount := range values {
 			place++
@@ -119,12 +119,12 @@ func join() {
 	type tagged struct{ side, text string }
 	type joined struct{ left, right string }
 	tag := func(side string) mr.Data[string, tagged] {
-		return mr.Map(mr.Input{Name: side}.KeyValues(), func(key, text string, emit func(string, tagged)) error {
+		return mr.Input{Name: side}.KeyValues().Map(func(key, text string, emit func(string, tagged)) error {
 			emit(key, tagged{side, text})
 			return nil
 		})
 	}
-	mr.Reduce(tag("left").Union(tag("right")), func(key string, values iter.Seq[tagged], emit func(string, joined)) error {
+	tag("left").Union(tag("right")).Reduce(func(key string, values iter.Seq[tagged], emit func(string, joined)) error {
 		var lefts []string
 		for value := range values {
 			if value.side == "left" {
@@ -142,7 +142,7 @@ func join() {
 func driver() {
 	stopWords := strings.Fields(string(mr.SideFile("stop")))
 	stopped := mr.NewOutput[string, mr.None]("stopped")
-	counts := mr.MapKeys(mr.Lines(), func(line string, emit func(string, mr.None)) error {
+	counts := mr.Lines().MapKeys(func(line string, emit func(string, mr.None)) error {
 		for word := range mr.Words(line) {
 			if slices.Contains(stopWords, word) {
 				mr.Count("stopped", 1)
@@ -164,7 +164,7 @@ func driver() {
 		behind, stopped int
 		halves          float64
 	}
-	common := mr.Map(counts, func(word string, count int, emit func(string, survey)) error {
+	common := counts.Map(func(word string, count int, emit func(string, survey)) error {
 		if count >= *least {
 			emit(word, survey{most - count, stoppedCount, halves})
 		}
@@ -178,7 +178,7 @@ func halving() {
 	rows := amounts()
 	for more := true; more; more = rows.Counter("large") > 0 {
 		earlier := rows
-		rows = mr.Map(earlier, func(key string, amount int, emit func(string, int)) error {
+		rows = earlier.Map(func(key string, amount int, emit func(string, int)) error {
 			if amount > 3 {
 				mr.Count("large", 1)
 			}
@@ -192,7 +192,7 @@ func halving() {
 
 func semicolons() {
 	in := mr.Input{Settings: map[string]string{"separator": ";"}}
-	mr.Read[string, int](in, "csv", "city", "n").Publish()
+	in.Read[string, int]("csv", "city", "n").Publish()
 }
 
 func dice() {
@@ -203,7 +203,7 @@ func dice() {
 }
 
 func echo() {
-	mr.MapKeys(mr.Lines(), func(line string, emit func(string, mr.None)) error {
+	mr.Lines().MapKeys(func(line string, emit func(string, mr.None)) error {
 		emit(line, mr.None{})
 		return nil
 	}).Publish()
@@ -218,13 +218,13 @@ func stats() {
 		count, sum     int
 		min, max, mean float64
 	}
-	sales := mr.Table[string, sale](mr.Input{}, "city", "n", "price")
-	mr.Aggregate[summary](sales, "count", "sum(0)", "min(1)", "max(1)", "mean(0)").Publish()
+	sales := mr.Input{}.Table[string, sale]("city", "n", "price")
+	sales.Aggregate[summary]("count", "sum(0)", "min(1)", "max(1)", "mean(0)").Publish()
 }
 
 func origins() {
 	initials, seen := mr.NewOutput[string, mr.None]("initial/*"), 0
-	mr.MapKeys(mr.Lines(), func(line string, emit func(string, int)) error {
+	mr.Lines().MapKeys(func(line string, emit func(string, int)) error {
 		fmt.Println("saw", line)
 		seen++
 		initials.Folder(line[:1]).Emit(line, mr.None{})
@@ -241,8 +241,8 @@ func generate() {
 
 func documents() {
 	type document = mr.JSON[map[string]any]
-	lines := mr.JSONLines[map[string]any](mr.Input{})
-	mr.MapKeys(lines, func(line document, emit func([]byte, document)) error {
+	lines := mr.Input{}.JSONLines[map[string]any]()
+	lines.MapKeys(func(line document, emit func([]byte, document)) error {
 		emit([]byte{0, 0xff}, line)
 		return nil
 	}).Publish()

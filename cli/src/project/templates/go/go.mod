@@ -1,6 +1,6 @@
 module job
 
-go 1.24
+go 1.27
 
 require mr v0.0.0
 

@@ -4,7 +4,7 @@ import "mr"
 
 func main() {
 	mr.Describe("Counts how often each word occurs.")
-	words := mr.MapKeys(mr.Lines(), func(line string, emit func(string, mr.None)) error {
+	words := mr.Lines().MapKeys(func(line string, emit func(string, mr.None)) error {
 		for word := range mr.Words(line) {
 			emit(word, mr.None{})
 		}

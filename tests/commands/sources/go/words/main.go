@@ -15,7 +15,7 @@ func main() {
 	lines, out := bufio.NewScanner(os.Stdin), bufio.NewWriter(os.Stdout)
 	if os.Args[0] == "map" {
 		for lines.Scan() {
-			for _, word := range strings.Fields(lines.Text()) {
+			for word := range strings.FieldsSeq(lines.Text()) {
 				out.WriteString(word + "\t1\n")
 			}
 		}
