@@ -8,7 +8,7 @@ tools=target/toolchains
 
 if ! { go version && npm --version; } >/dev/null 2>&1; then
     cat >&2 <<'END'
-This needs Go 1.24 or later, and Node.js 20 or later with npm. Install them:
+This needs Go 1.27 or later, and Node.js 26 or later with npm. Install them:
   macOS       brew install go node
   elsewhere   https://go.dev/dl and https://nodejs.org/download
 END

@@ -118,7 +118,7 @@ class Job extends Input {
 
 /** @param {string} name */
 function readSide(name) {
-  for (let all = ""; ; ) {
+  for (let all = ""; ;) {
     const piece = context.readSide(name, BigInt(all.length), 1 << 20);
     if (piece.length === 0) return all;
     all += binaryOf(piece);
