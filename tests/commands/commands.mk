@@ -8,7 +8,7 @@ WASI_SHIM := target/toolchains/node_modules/@assemblyscript/wasi-shim
 commands: $(addprefix $(COMMANDS)/,$(addsuffix .wasm,words-c words-zig words-assemblyscript words-go probe-go))
 
 $(COMMANDS)/%-c.wasm: $(COMMAND_SOURCES)/c/%.c | toolchains $(COMMANDS)
-	target/toolchains/bin/zig cc -target wasm32-wasi -O2 -s -Wall -Wextra -Werror $< -o $@
+	target/toolchains/bin/zig cc -target wasm32-wasi -std=gnu23 -O2 -s -Wall -Wextra -Werror $< -o $@
 
 $(COMMANDS)/%-zig.wasm: $(COMMAND_SOURCES)/zig/%.zig | toolchains $(COMMANDS)
 	target/toolchains/bin/zig build-exe -target wasm32-wasi -O ReleaseSmall $< -femit-bin=$@

@@ -62,9 +62,10 @@ impl Language {
 const BUILD_RUST: (Tool, &str) = (CARGO, "build --release --target wasm32-unknown-unknown");
 const BUILD_PYTHON: (Tool, &str) = (
     COMPONENTIZE_PY,
-    "--quiet --wit-path mr/job.wit --world job --world-module mr_wit componentize mr._exports \
-     --output MODULE",
+    "--quiet --wit-path mr/job.wit --world job --bindings-module mr_wit componentize \
+     mr._exports --output MODULE",
 );
+// The SDK seeds the generators of `math/rand`, which are private.
 const BUILD_GO: (Tool, &str) =
     (GO, "build -trimpath -buildmode=c-shared -ldflags=-checklinkname=0 -o MODULE");
 const BUILD_JS: (Tool, &str) = (
@@ -73,18 +74,20 @@ const BUILD_JS: (Tool, &str) = (
 );
 const BUILD_C: (Tool, &str) = (
     ZIG,
-    "cc -target wasm32-wasi -mexec-model=reactor -O2 -flto -msimd128 -mbulk-memory *.c mr/*.c \
-     -o MODULE",
+    "cc -target wasm32-wasi -mexec-model=reactor -O2 -flto -msimd128 -mbulk-memory -std=gnu23 \
+     *.c mr/*.c -o MODULE",
 );
+// `zig c++` takes one standard for all files, and refuses that of C++ for C.
 const BUILD_CPP: (Tool, &str) = (
     ZIG,
-    "c++ -target wasm32-wasi -mexec-model=reactor -O2 -flto -msimd128 -mbulk-memory \
-     -fno-exceptions *.cpp *.c mr/*.c -o MODULE",
+    "build-exe -target wasm32-wasi -mcpu=generic+simd128+bulk_memory -mexec-model=reactor \
+     -O ReleaseFast -flto -lc++ -cflags -std=gnu++23 -fno-exceptions -- *.cpp \
+     -cflags -std=gnu23 -- *.c mr/*.c -femit-bin=MODULE",
 );
 const BUILD_ZIG: (Tool, &str) = (
     ZIG,
     "build-exe -target wasm32-wasi -mcpu=generic+simd128 -mexec-model=reactor -O ReleaseSafe -lc \
-     job.zig mr/*.c -femit-bin=MODULE",
+     job.zig -cflags -std=gnu23 -- mr/*.c -femit-bin=MODULE",
 );
 
 const CARGO: Tool = Tool {
@@ -96,13 +99,13 @@ const CARGO: Tool = Tool {
 const COMPONENTIZE_PY: Tool = Tool {
     programs: &["componentize-py"],
     environment: &[],
-    installation: "run `pipx install componentize-py==0.25.1`, or `pip install` the same in a \
+    installation: "run `pipx install componentize-py==0.26.0`, or `pip install` the same in a \
                    virtual environment",
 };
 const GO: Tool = Tool {
     programs: &["go"],
     environment: &[("GOOS", "wasip1"), ("GOARCH", "wasm")],
-    installation: "install Go 1.24 or later from https://go.dev/dl, or run `brew install go`",
+    installation: "install Go 1.27 or later from https://go.dev/dl, or run `brew install go`",
 };
 const COMPONENTIZE_QJS: Tool =
     Tool { programs: &["componentize-qjs"], environment: &[], installation: NPM_INSTALL };
@@ -114,5 +117,5 @@ const ZIG: Tool = Tool {
                    https://ziglang.org/download; it compiles C and C++ too",
 };
 
-const NPM_INSTALL: &str =
-    "run `npm install` in the project's folder; npm comes with Node.js, from https://nodejs.org";
+const NPM_INSTALL: &str = "run `npm install` in the project's folder; npm comes with Node.js, of \
+                           which this needs 26 or later, from https://nodejs.org";

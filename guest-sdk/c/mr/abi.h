@@ -2,7 +2,6 @@
 #ifndef MR_ABI_H
 #define MR_ABI_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -59,20 +58,20 @@ typedef struct {
 #define OPTION_TYPES bool, STRING_TYPES
 #define LIST_TYPES const void *, size_t
 #define STRING(text) (text), ((text) ? strlen(text) : 0)
-#define OPTION(text) (text) != NULL, STRING(text)
+#define OPTION(text) (text) != nullptr, STRING(text)
 #define LIST(list) (list).items, (list).count
 
 #define IMPORT(interface, name)                                                                    \
-    __attribute__((import_module("mr:job/" interface "@0.1.0"), import_name(name)))
+    [[clang::import_module("mr:job/" interface "@0.1.0"), clang::import_name(name)]]
 #define METHOD(name) IMPORT("plan", "[method]step." name)
 
 IMPORT("context", "param") void mr_abi_param(STRING_TYPES, abi_option *);
 IMPORT("context", "read-side") void mr_abi_read_side(STRING_TYPES, uint64_t, size_t, abi_string *);
-IMPORT("context", "seed") uint64_t mr_abi_seed(void);
+IMPORT("context", "seed") uint64_t mr_abi_seed();
 IMPORT("context", "fail") void mr_abi_fail(STRING_TYPES);
 
 IMPORT("task", "position") void mr_abi_position(uint32_t[2]);
-IMPORT("task", "seed") uint64_t mr_abi_task_seed(void);
+IMPORT("task", "seed") uint64_t mr_abi_task_seed();
 IMPORT("task", "next-batch") void mr_abi_next_batch(abi_next_batch *);
 IMPORT("task", "origin") void mr_abi_origin(uint32_t, abi_origin *);
 IMPORT("task", "next-groups") void mr_abi_next_groups(abi_groups *);
@@ -81,8 +80,8 @@ IMPORT("task", "emit") void mr_abi_emit(OPTION_TYPES, LIST_TYPES, LIST_TYPES, ui
 IMPORT("task", "count") void mr_abi_count(STRING_TYPES, int64_t);
 IMPORT("task", "add") void mr_abi_add(STRING_TYPES, double);
 IMPORT("task", "reject") void mr_abi_reject(uint32_t, STRING_TYPES);
-IMPORT("task", "progress") void mr_abi_progress(void);
-IMPORT("task", "finish") void mr_abi_finish(void);
+IMPORT("task", "progress") void mr_abi_progress();
+IMPORT("task", "finish") void mr_abi_finish();
 
 IMPORT("plan", "describe") void mr_abi_describe(STRING_TYPES, LIST_TYPES);
 IMPORT("plan", "output") void mr_abi_output(STRING_TYPES, LIST_TYPES, LIST_TYPES, LIST_TYPES);

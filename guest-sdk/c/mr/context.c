@@ -40,19 +40,19 @@ const char *mr_message(const char *format, va_list arguments) {
 
 void mr_fail(const char *format, ...) {
     va_list arguments;
-    va_start(arguments, format);
+    va_start(arguments);
     const char *message = mr_message(format, arguments);
     va_end(arguments);
     mr_abi_fail(STRING(message));
     abort();
 }
 
-uint64_t mr_seed(void) { return mr_abi_seed(); }
+uint64_t mr_seed() { return mr_abi_seed(); }
 
 char *mr_param(const char *name) {
     abi_option param;
     mr_abi_param(STRING(name), &param);
-    return param.is_some ? mr_terminate(param.value) : NULL;
+    return param.is_some ? mr_terminate(param.value) : nullptr;
 }
 
 static char *start_number(const char *name) {
@@ -86,7 +86,7 @@ double mr_param_float(const char *name) {
 }
 
 char *mr_side_file(const char *name, size_t *length) {
-    abi_string all = {NULL, 0}, piece;
+    abi_string all = {}, piece;
     do {
         mr_abi_read_side(STRING(name), all.length, 1 << 24, &piece);
         char *grown = mr_resize((void *)all.bytes, all.length + piece.length);

@@ -4,7 +4,7 @@
 
 #include "internal.h"
 
-#define EXPORT(name) __attribute__((export_name(name)))
+#define EXPORT(name) [[clang::export_name(name)]]
 
 static const char *wanted;
 
@@ -15,11 +15,11 @@ static void seed_libc(uint64_t seed) {
     srand48((long)seed);
 }
 
-static const abi_option *run(void) {
+static const abi_option *run() {
     // `result<_, string>` is laid out like an option whose value is the error.
     static const abi_option success;
     // The host drops what a replay prints, so that must not wait in a buffer.
-    (void)setvbuf(stdout, NULL, _IONBF, 0);
+    (void)setvbuf(stdout, nullptr, _IONBF, 0);
     seed_libc(mr_seed());
     mr_main();
     if (wanted) {
@@ -31,7 +31,7 @@ static const abi_option *run(void) {
     return &success;
 }
 
-EXPORT("mr:job/driver@0.1.0#run") const abi_option *mr_export_driver(void) { return run(); }
+EXPORT("mr:job/driver@0.1.0#run") const abi_option *mr_export_driver() { return run(); }
 
 EXPORT("mr:job/mapper@0.1.0#run")
 const abi_option *mr_export_mapper(const char *entry, size_t length) {
@@ -44,9 +44,7 @@ const abi_option *mr_export_reducer(const char *entry, size_t length) {
     return mr_export_mapper(entry, length);
 }
 
-EXPORT("cabi_realloc") void *mr_export_realloc(void *old, size_t had, size_t align, size_t size) {
-    (void)had;
-    (void)align;
+EXPORT("cabi_realloc") void *mr_export_realloc(void *old, size_t, size_t, size_t size) {
     return mr_resize(old, size);
 }
 
@@ -59,7 +57,7 @@ const char *mr_next_entry(bool *is_wanted) {
         // The first call of the task's interface tells the host that the replay is over.
         seed_libc(mr_abi_task_seed());
     } else {
-        mr_at_end(NULL, NULL);
+        mr_at_end(nullptr, nullptr);
     }
     return entry;
 }

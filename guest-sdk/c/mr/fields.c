@@ -3,7 +3,7 @@
 
 #include "internal.h"
 
-enum { BLOCK = 64, PAGE = 1 << 16 };
+static constexpr size_t BLOCK = 64, PAGE = 1 << 16;
 
 HOT mr_field mr_text(const char *bytes, size_t length) {
     return (mr_field){.type = MR_TEXT, .bytes = bytes, .length = length};

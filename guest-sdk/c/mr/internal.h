@@ -8,7 +8,7 @@
 #include "mr.h"
 
 // For what runs once a row. Link-time optimisation takes it into the job's own functions.
-#define HOT __attribute__((always_inline))
+#define HOT [[gnu::always_inline]]
 
 // The types of a row's fields.
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 
 struct mr_out {
     mr_layout layout;
-    // NULL for the step's own output.
+    // nullptr for the step's own output.
     char *name;
     // Where the subfolder starts in a name like "day/*"; otherwise 0.
     size_t folder_start;
@@ -46,12 +46,13 @@ const char *mr_next_entry(bool *is_wanted);
 mr_out *mr_out_new(const char *name, mr_layout layout);
 void mr_share(mr_out *out, const abi_batch *input);
 void mr_flush(mr_out *out);
-void mr_flush_all(void);
+void mr_flush_all();
 
 // task.c
 void mr_read_row(const abi_batch *batch, size_t row, const mr_type *types, mr_field *fields);
-// `from` is NULL in a step that has no input.
-_Noreturn void mr_run_mapper(const mr_layout *from, mr_layout to, mr_mapper mapper, void *context);
-_Noreturn void mr_run_reducer(mr_layout from, mr_layout to, mr_reducer reducer, void *context);
+// `from` is nullptr in a step that has no input.
+[[noreturn]] void mr_run_mapper(const mr_layout *from, mr_layout to, mr_mapper mapper,
+                                void *context);
+[[noreturn]] void mr_run_reducer(mr_layout from, mr_layout to, mr_reducer reducer, void *context);
 
 #endif

@@ -4,11 +4,10 @@
 // given the task's function, so it must do the same on every run.
 //
 // Lists are strings with commas. Kinds are `text`, `bytes`, `int`, `float`, `json` and `msgpack`,
-// with ` desc` to reverse the order: "text, int desc". NULL is the empty list.
+// with ` desc` to reverse the order: "text, int desc". nullptr is the empty list.
 #ifndef MR_H
 #define MR_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,11 +15,11 @@
 extern "C" {
 #endif
 
-void mr_main(void);
+void mr_main();
 
 // ---- Fields
 
-typedef enum { MR_TEXT, MR_INT, MR_FLOAT } mr_type;
+typedef enum : int { MR_TEXT, MR_INT, MR_FLOAT } mr_type;
 
 // A row is an array of these: its key's fields, then its value's.
 typedef struct {
@@ -52,7 +51,7 @@ bool mr_next_word(mr_words *words, mr_field *word);
 typedef struct mr_out mr_out;
 typedef struct mr_values mr_values;
 
-// `row` is NULL in a step that has no input.
+// `row` is nullptr in a step that has no input.
 typedef void (*mr_mapper)(const mr_field *row, mr_out *out, void *context);
 typedef void (*mr_reducer)(const mr_field *key, mr_values *values, mr_out *out, void *context);
 
@@ -65,7 +64,7 @@ void mr_emit(mr_out *out, const mr_field *row, size_t fields);
         mr_emit(out, mr_row_, sizeof mr_row_ / sizeof *mr_row_);                                   \
     } while (0)
 
-// The fields of the key's next value, lent until the next call; NULL after the last.
+// The fields of the key's next value, lent until the next call; nullptr after the last.
 const mr_field *mr_next_value(mr_values *values);
 // Goes back to the key's first value.
 void mr_rewind(mr_values *values);
@@ -73,11 +72,11 @@ void mr_rewind(mr_values *values);
 void mr_count(const char *counter, int64_t by);
 void mr_add(const char *total, double by);
 // Marks the mapper's row as bad. Past `--max-bad-rows` it does not return.
-__attribute__((format(printf, 1, 2))) void mr_reject(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void mr_reject(const char *format, ...);
 // The file of the mapper's row, lent until the next call, and where in it the row starts.
 const char *mr_origin(uint64_t *offset);
 // Restarts the no-progress timeout.
-void mr_progress(void);
+void mr_progress();
 
 typedef struct {
     uint32_t index, count;
@@ -85,14 +84,14 @@ typedef struct {
     uint64_t seed;
 } mr_task;
 
-mr_task mr_current_task(void);
+mr_task mr_current_task();
 
 // ---- Anywhere
 
 // Fails the job with a backtrace.
-__attribute__((noreturn, format(printf, 1, 2))) void mr_fail(const char *format, ...);
-uint64_t mr_seed(void);
-// The value or the default of a parameter, or NULL. The caller may free it.
+[[noreturn, gnu::format(printf, 1, 2)]] void mr_fail(const char *format, ...);
+uint64_t mr_seed();
+// The value or the default of a parameter, or nullptr. The caller may free it.
 char *mr_param(const char *name);
 int64_t mr_param_int(const char *name);
 double mr_param_float(const char *name);
@@ -106,7 +105,7 @@ typedef struct {
     // `int`, `float`, `bool` or `text`.
     const char *kind;
     const char *help;
-    // NULL if it is required.
+    // nullptr if it is required.
     const char *fallback;
 } mr_parameter;
 
@@ -114,15 +113,15 @@ typedef struct {
 void mr_describe(const char *about, const mr_parameter *parameters, size_t count);
 
 typedef struct {
-    // Of `--input NAME=PATH`; NULL for a plain `--input PATH`.
+    // Of `--input NAME=PATH`; nullptr for a plain `--input PATH`.
     const char *name;
-    // `lines` (if NULL), `kv`, `files`, `table`, `csv`, `tsv`, `jsonl`, `parquet` or `pairs`.
+    // `lines` (if nullptr), `kv`, `files`, `table`, `csv`, `tsv`, `jsonl`, `parquet` or `pairs`.
     const char *format;
     // The kinds to read, for all but the first three formats.
     const char *kinds;
     // Their names. With none they go by position.
     const char *columns;
-    // As for `--set`, or NULL.
+    // As for `--set`, or nullptr.
     const char *delimiter, *separator, *encoding, *header, *decimal, *missing;
 } mr_input;
 
@@ -149,7 +148,7 @@ void mr_reduce(mr_step *step, mr_reducer reducer, void *context, const char *key
                const char *value);
 // What `--set` sets, such as `sort-values`, `reducers` or `name`.
 void mr_set(mr_step *step, const char *setting, const char *value);
-// Makes the step's rows the job's result, or its subfolder `name`. Both may be NULL.
+// Makes the step's rows the job's result, or its subfolder `name`. Both may be nullptr.
 void mr_publish(mr_step *step, const char *name, const char *columns);
 
 // These wait for the step, after which no step declared so far can be changed.

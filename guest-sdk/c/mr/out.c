@@ -1,17 +1,17 @@
 // Rows on their way to the host.
 #include "internal.h"
 
-enum { FLUSH_SPANS = 1 << 15, FLUSH_BYTES = 1 << 18, MOST_SHARED = 1 << 20 };
+static constexpr size_t FLUSH_SPANS = 1 << 15, FLUSH_BYTES = 1 << 18, MOST_SHARED = 1 << 20;
 
 static mr_out *outs;
 
 mr_out *mr_out_new(const char *name, mr_layout layout) {
-    mr_out *out = mr_resize(NULL, sizeof *out);
+    mr_out *out = mr_resize(nullptr, sizeof *out);
     *out = (mr_out){.layout = layout, .next = outs};
-    out->spans = mr_resize(NULL, (FLUSH_SPANS + 2 * layout.width) * sizeof *out->spans);
+    out->spans = mr_resize(nullptr, (FLUSH_SPANS + 2 * layout.width) * sizeof *out->spans);
     if (name) {
         size_t length = strlen(name);
-        out->name = memcpy(mr_resize(NULL, length), name, length + 1);
+        out->name = memcpy(mr_resize(nullptr, length), name, length + 1);
         out->folder_start = length && name[length - 1] == '*' ? length - 1 : 0;
     }
     return outs = out;
@@ -26,7 +26,7 @@ void mr_flush(mr_out *out) {
     out->span_count = 0;
 }
 
-void mr_flush_all(void) {
+void mr_flush_all() {
     for (mr_out *out = outs; out; out = out->next) {
         mr_flush(out);
     }
@@ -44,7 +44,7 @@ HOT static inline size_t append(mr_out *out, const void *bytes, size_t length) {
     return start;
 }
 
-// `input` is NULL once the mapper has no more.
+// `input` is nullptr once the mapper has no more.
 void mr_share(mr_out *out, const abi_batch *input) {
     out->shared_length = 0;
     mr_flush(out);
@@ -55,7 +55,7 @@ void mr_share(mr_out *out, const abi_batch *input) {
     }
 }
 
-__attribute__((noinline)) static void fail_type(size_t field, mr_type given, mr_type declared) {
+[[gnu::noinline]] static void fail_type(size_t field, mr_type given, mr_type declared) {
     static const char *const names[] = {"text", "int", "float"};
     mr_fail("field %zu of an emitted row is %s, but is declared as %s", field, names[given],
             names[declared]);

@@ -15,7 +15,7 @@ typedef struct {
 } list;
 
 static list split(const char *text) {
-    list items = {NULL, 0};
+    list items = {};
     while (text && *(text += strspn(text, ", "))) {
         size_t length = strcspn(text, ",");
         items.items = mr_resize(items.items, (items.count + 1) * sizeof *items.items);
@@ -35,7 +35,7 @@ static bool starts_with(abi_string text, const char *start) {
 
 static mr_layout layout_of(list key, list value) {
     size_t width = key.count + value.count;
-    mr_layout layout = {mr_resize(NULL, width * sizeof(mr_type)), key.count, width};
+    mr_layout layout = {mr_resize(nullptr, width * sizeof(mr_type)), key.count, width};
     for (size_t at = 0; at < width; at++) {
         abi_string kind = at < key.count ? key.items[at] : value.items[at - key.count];
         layout.types[at] = starts_with(kind, "int")     ? MR_INT
@@ -48,10 +48,10 @@ static mr_layout layout_of(list key, list value) {
 static abi_string string(const char *text) { return (abi_string){STRING(text)}; }
 
 void mr_describe(const char *about, const mr_parameter *parameters, size_t count) {
-    abi_parameter *items = mr_resize(NULL, count * sizeof *items);
+    abi_parameter *items = mr_resize(nullptr, count * sizeof *items);
     for (size_t at = 0; at < count; at++) {
         mr_parameter given = parameters[at];
-        abi_option fallback = {given.fallback != NULL, string(given.fallback)};
+        abi_option fallback = {given.fallback != nullptr, string(given.fallback)};
         items[at] = (abi_parameter){string(given.name), string(given.kind), string(given.help),
                                     fallback, !fallback.is_some};
     }
@@ -61,7 +61,7 @@ void mr_describe(const char *about, const mr_parameter *parameters, size_t count
 
 mr_step *mr_step_new(const char *key, const char *value) {
     list keys = split(key), values = split(value);
-    mr_step *step = mr_resize(NULL, sizeof *step);
+    mr_step *step = mr_resize(nullptr, sizeof *step);
     step->handle = mr_abi_step(LIST(keys), LIST(values));
     step->mapped = step->output = layout_of(keys, values);
     free(keys.items);
@@ -72,7 +72,7 @@ mr_step *mr_step_new(const char *key, const char *value) {
 static const char *mapper_entry(const mr_step *step, const mr_layout *from, mr_mapper mapper,
                                 void *context) {
     bool is_wanted = false;
-    const char *entry = mapper ? mr_next_entry(&is_wanted) : NULL;
+    const char *entry = mapper ? mr_next_entry(&is_wanted) : nullptr;
     if (is_wanted) {
         mr_run_mapper(from, step->mapped, mapper, context);
     }
@@ -92,7 +92,7 @@ static const char *fixed_kinds(const char *format) {
     return strcmp(format, "lines") == 0   ? "text"
            : strcmp(format, "kv") == 0    ? "text, text"
            : strcmp(format, "files") == 0 ? "text, bytes"
-                                          : NULL;
+                                          : nullptr;
 }
 
 void mr_map_input(mr_step *step, const mr_input *input, mr_mapper mapper, void *context) {
@@ -102,12 +102,12 @@ void mr_map_input(mr_step *step, const mr_input *input, mr_mapper mapper, void *
     if (names.count && names.count != kinds.count) {
         mr_fail("an input has %zu columns, but %zu kinds", names.count, kinds.count);
     }
-    abi_column *columns = mr_resize(NULL, kinds.count * sizeof *columns);
+    abi_column *columns = mr_resize(nullptr, kinds.count * sizeof *columns);
     for (size_t at = 0; at < kinds.count; at++) {
-        abi_option name = {names.count > 0, names.count ? names.items[at] : string(NULL)};
+        abi_option name = {names.count > 0, names.count ? names.items[at] : string(nullptr)};
         columns[at] = (abi_column){name, kinds.items[at]};
     }
-    mr_layout from = layout_of(kinds, split(NULL));
+    mr_layout from = layout_of(kinds, split(nullptr));
     const char *entry = mapper_entry(step, &from, mapper, context);
     abi_string settings[][2] = {
         {string("delimiter"), string(input->delimiter)},
@@ -141,7 +141,7 @@ void mr_map_step(mr_step *step, const mr_step *earlier, mr_mapper mapper, void *
 }
 
 void mr_generate(mr_step *step, uint32_t tasks, mr_mapper mapper, void *context) {
-    const char *entry = mapper_entry(step, NULL, mapper, context);
+    const char *entry = mapper_entry(step, nullptr, mapper, context);
     mr_abi_map_nothing(step->handle, tasks > 0, tasks, STRING(entry));
 }
 
@@ -150,7 +150,7 @@ static mr_type type_of_fold(abi_string fold, mr_layout from) {
     if (starts_with(fold, "count")) {
         return MR_INT;
     }
-    size_t field = strtoul(strchr(fold.bytes, '(') + 1, NULL, 10);
+    size_t field = strtoul(strchr(fold.bytes, '(') + 1, nullptr, 10);
     if (field >= from.width - from.key_width) {
         mr_fail("`%.*s` is out of range: values have %zu fields", (int)fold.length, fold.bytes,
                 from.width - from.key_width);
@@ -162,7 +162,7 @@ void mr_aggregate(mr_step *step, const char *folds) {
     list items = split(folds);
     mr_abi_aggregate(step->handle, LIST(items));
     size_t key_width = step->mapped.key_width, width = key_width + items.count;
-    mr_type *types = mr_resize(NULL, width * sizeof *types);
+    mr_type *types = mr_resize(nullptr, width * sizeof *types);
     for (size_t at = 0; at < width; at++) {
         types[at] = at < key_width ? step->mapped.types[at]
                                    : type_of_fold(items.items[at - key_width], step->mapped);
@@ -210,7 +210,7 @@ const mr_field *mr_collect(const mr_step *step, size_t *rows) {
     mr_abi_collect(step->handle, &batch);
     size_t width = step->output.width;
     *rows = batch.span_count / 2 / width;
-    mr_field *fields = mr_resize(NULL, *rows * width * sizeof *fields);
+    mr_field *fields = mr_resize(nullptr, *rows * width * sizeof *fields);
     for (size_t row = 0; row < *rows; row++) {
         mr_read_row(&batch, row, step->output.types, fields + row * width);
     }

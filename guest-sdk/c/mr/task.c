@@ -4,7 +4,7 @@
 #include "internal.h"
 
 // The host hears of progress after this many rows or keys, even if they emit nothing.
-enum { PROGRESS_INTERVAL = 64 };
+static constexpr size_t PROGRESS_INTERVAL = 64;
 
 struct mr_values {
     const mr_type *types;
@@ -57,9 +57,9 @@ static void report_progress(size_t done) {
     }
 }
 
-_Noreturn static void finish(mr_out *out) {
+[[noreturn]] static void finish(mr_out *out) {
     if (at_end) {
-        at_end(NULL, out, at_end_context);
+        at_end(nullptr, out, at_end_context);
     }
     mr_flush_all();
     mr_abi_finish();
@@ -67,12 +67,12 @@ _Noreturn static void finish(mr_out *out) {
 }
 
 void mr_run_mapper(const mr_layout *from, mr_layout to, mr_mapper mapper, void *context) {
-    mr_out *out = mr_out_new(NULL, to);
+    mr_out *out = mr_out_new(nullptr, to);
     if (!from) {
-        mapper(NULL, out, context);
+        mapper(nullptr, out, context);
         finish(out);
     }
-    mr_field *row = mr_resize(NULL, from->width * sizeof *row);
+    mr_field *row = mr_resize(nullptr, from->width * sizeof *row);
     abi_next_batch next;
     for (mr_abi_next_batch(&next); next.is_some; mr_abi_next_batch(&next)) {
         mr_share(out, &next.value);
@@ -83,15 +83,15 @@ void mr_run_mapper(const mr_layout *from, mr_layout to, mr_mapper mapper, void *
             report_progress(current_row);
         }
         // This flushes, so that the host can tell which input a fault in the output comes from.
-        mr_share(out, NULL);
+        mr_share(out, nullptr);
         free_batch(&next.value);
     }
     finish(out);
 }
 
 void mr_run_reducer(mr_layout from, mr_layout to, mr_reducer reducer, void *context) {
-    mr_out *out = mr_out_new(NULL, to);
-    mr_field *row = mr_resize(NULL, from.width * sizeof *row);
+    mr_out *out = mr_out_new(nullptr, to);
+    mr_field *row = mr_resize(nullptr, from.width * sizeof *row);
     abi_groups groups;
     for (mr_abi_next_groups(&groups); groups.is_some; mr_abi_next_groups(&groups)) {
         mr_values values = {.types = from.types + from.key_width,
@@ -117,12 +117,12 @@ void mr_run_reducer(mr_layout from, mr_layout to, mr_reducer reducer, void *cont
 const mr_field *mr_next_value(mr_values *values) {
     while (values->row == values->end) {
         if (!values->unfinished) {
-            return NULL;
+            return nullptr;
         }
         free_groups(&values->piece);
         mr_abi_more_values(values->next_piece, &values->piece);
         if (!values->piece.is_some) {
-            return NULL;
+            return nullptr;
         }
         values->next_piece++;
         values->row = 0;
@@ -150,7 +150,7 @@ void mr_add(const char *total, double by) { mr_abi_add(STRING(total), by); }
 
 void mr_reject(const char *format, ...) {
     va_list arguments;
-    va_start(arguments, format);
+    va_start(arguments);
     const char *reason = mr_message(format, arguments);
     va_end(arguments);
     mr_abi_reject(current_row, STRING(reason));
@@ -166,9 +166,9 @@ const char *mr_origin(uint64_t *offset) {
     return mr_terminate(origin.file);
 }
 
-void mr_progress(void) { mr_abi_progress(); }
+void mr_progress() { mr_abi_progress(); }
 
-mr_task mr_current_task(void) {
+mr_task mr_current_task() {
     uint32_t position[2];
     mr_abi_position(position);
     return (mr_task){position[0], position[1], mr_abi_task_seed()};

@@ -3,19 +3,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void map(void) {
-    char *line = NULL;
+static void map() {
+    char *line = nullptr;
     size_t room = 0;
     while (getline(&line, &room, stdin) != -1) {
-        for (char *word = strtok(line, " \t\n"); word; word = strtok(NULL, " \t\n")) {
+        for (char *word = strtok(line, " \t\n"); word; word = strtok(nullptr, " \t\n")) {
             fputs(word, stdout);
             fputs("\t1\n", stdout);
         }
     }
+    free(line);
 }
 
-static void add_up(void) {
-    char *line = NULL, *word = NULL;
+static void add_up() {
+    char *line = nullptr, *word = nullptr;
     size_t room = 0;
     long long sum = 0;
     while (getline(&line, &room, stdin) != -1) {
@@ -29,12 +30,13 @@ static void add_up(void) {
             word = strdup(line);
             sum = 0;
         }
-        sum += atoll(tab + 1);
+        sum += strtoll(tab + 1, nullptr, 10);
     }
     if (word) {
         printf("%s\t%lld\n", word, sum);
     }
     free(word);
+    free(line);
 }
 
 int main(int count, char **arguments) {

@@ -10,16 +10,14 @@ static bool is(mr_field text, const char *bytes, size_t length) {
     return text.length == length && memcmp(text.bytes, bytes, length) == 0;
 }
 
-static void split(const mr_field *line, mr_out *out, void *context) {
-    (void)context;
+static void split(const mr_field *line, mr_out *out, void *) {
     mr_field word;
     for (mr_words words = mr_words_of(line[0]); mr_next_word(&words, &word);) {
         MR_EMIT(out, word, mr_int(1));
     }
 }
 
-static void sum(const mr_field *key, mr_values *values, mr_out *out, void *context) {
-    (void)context;
+static void sum(const mr_field *key, mr_values *values, mr_out *out, void *) {
     int64_t total = 0;
     for (const mr_field *value; (value = mr_next_value(values));) {
         total += value->integer;
@@ -27,27 +25,26 @@ static void sum(const mr_field *key, mr_values *values, mr_out *out, void *conte
     MR_EMIT(out, key[0], mr_int(total));
 }
 
-static mr_step *words(void) {
+static mr_step *words() {
     mr_step *step = mr_step_new("text", "int");
-    mr_map_lines(step, split, NULL);
+    mr_map_lines(step, split, nullptr);
     return step;
 }
 
-static mr_step *wordcount(void) {
+static mr_step *wordcount() {
     mr_step *step = words();
     mr_aggregate(step, "count");
     return step;
 }
 
-static mr_step *combine(void) {
+static mr_step *combine() {
     mr_step *step = words();
-    mr_combine(step, sum, NULL);
-    mr_reduce(step, sum, NULL, "text", "int");
+    mr_combine(step, sum, nullptr);
+    mr_reduce(step, sum, nullptr, "text", "int");
     return step;
 }
 
-static void parse_amount(const mr_field *row, mr_out *out, void *context) {
-    (void)context;
+static void parse_amount(const mr_field *row, mr_out *out, void *) {
     if (is(row[1], "boom", 4)) {
         mr_fail("it went boom");
     }
@@ -63,28 +60,26 @@ static void parse_amount(const mr_field *row, mr_out *out, void *context) {
 
 static mr_step *amounts(const char *kind) {
     mr_step *step = mr_step_new("text", kind);
-    mr_map_input(step, &(mr_input){.format = "kv"}, parse_amount, NULL);
+    mr_map_input(step, &(mr_input){.format = "kv"}, parse_amount, nullptr);
     return step;
 }
 
-static void rank(const mr_field *key, mr_values *values, mr_out *out, void *context) {
-    (void)context;
+static void rank(const mr_field *key, mr_values *values, mr_out *out, void *) {
     int64_t place = 0;
     for (const mr_field *value; (value = mr_next_value(values));) {
         MR_EMIT(out, key[0], mr_int(++place), value[0]);
     }
 }
 
-static mr_step *secondary_sort(void) {
+static mr_step *secondary_sort() {
     mr_step *step = amounts("int desc");
     mr_set(step, "sort-values", "true");
     mr_set(step, "partition-by", "range");
-    mr_reduce(step, rank, NULL, "text", "int, int");
+    mr_reduce(step, rank, nullptr, "text", "int, int");
     return step;
 }
 
-static void count_above(const mr_field *key, mr_values *values, mr_out *out, void *context) {
-    (void)context;
+static void count_above(const mr_field *key, mr_values *values, mr_out *out, void *) {
     int64_t total = 0, count = 0, above = 0;
     for (const mr_field *value; (value = mr_next_value(values)); count++) {
         total += value->integer;
@@ -99,9 +94,9 @@ static void count_above(const mr_field *key, mr_values *values, mr_out *out, voi
     MR_EMIT(out, key[0], mr_int(total), mr_int(above));
 }
 
-static mr_step *two_passes(void) {
+static mr_step *two_passes() {
     mr_step *step = amounts("int");
-    mr_reduce(step, count_above, NULL, "text", "int, int");
+    mr_reduce(step, count_above, nullptr, "text", "int, int");
     return step;
 }
 
@@ -109,8 +104,7 @@ static void tag(const mr_field *row, mr_out *out, void *side) {
     MR_EMIT(out, row[0], mr_string(side), row[1]);
 }
 
-static void pair_up(const mr_field *key, mr_values *values, mr_out *out, void *context) {
-    (void)context;
+static void pair_up(const mr_field *key, mr_values *values, mr_out *out, void *) {
     char *lefts[8];
     size_t count = 0;
     for (const mr_field *value; (value = mr_next_value(values));) {
@@ -129,11 +123,11 @@ static void pair_up(const mr_field *key, mr_values *values, mr_out *out, void *c
     }
 }
 
-static mr_step *join(void) {
+static mr_step *join() {
     mr_step *step = mr_step_new("text", "text, text");
     mr_map_input(step, &(mr_input){.name = "left", .format = "kv"}, tag, "left");
     mr_map_input(step, &(mr_input){.name = "right", .format = "kv"}, tag, "right");
-    mr_reduce(step, pair_up, NULL, "text", "text, text");
+    mr_reduce(step, pair_up, nullptr, "text", "text, text");
     return step;
 }
 
@@ -176,11 +170,11 @@ static void keep_common(const mr_field *row, mr_out *out, void *context) {
     }
 }
 
-static mr_step *driver(void) {
-    survey found = {.stop_words = mr_side_file("stop", NULL),
-                    .stopped = mr_output("stopped", "text", NULL, NULL),
+static mr_step *driver() {
+    survey found = {.stop_words = mr_side_file("stop", nullptr),
+                    .stopped = mr_output("stopped", "text", nullptr, nullptr),
                     .least = mr_param_int("least")};
-    mr_step *counts = mr_step_new("text", NULL);
+    mr_step *counts = mr_step_new("text", nullptr);
     mr_map_lines(counts, sift, &found);
     mr_aggregate(counts, "count");
     found.stopped_count = mr_counter(counts, "stopped");
@@ -196,60 +190,55 @@ static mr_step *driver(void) {
     return common;
 }
 
-static void halve(const mr_field *row, mr_out *out, void *context) {
-    (void)context;
+static void halve(const mr_field *row, mr_out *out, void *) {
     mr_count("large", row[1].integer > 3);
     MR_EMIT(out, row[0], mr_int(row[1].integer / 2));
 }
 
-static mr_step *halving(void) {
+static mr_step *halving() {
     mr_step *rows = amounts("int");
     do {
         mr_step *earlier = rows;
         rows = mr_step_new("text", "int");
-        mr_map_step(rows, earlier, halve, NULL);
+        mr_map_step(rows, earlier, halve, nullptr);
         mr_release(earlier);
     } while (mr_counter(rows, "large"));
     // A step that has run cannot be published.
     mr_step *copy = mr_step_new("text", "int");
-    mr_map_step(copy, rows, NULL, NULL);
+    mr_map_step(copy, rows, nullptr, nullptr);
     return copy;
 }
 
-static mr_step *semicolons(void) {
+static mr_step *semicolons() {
     mr_step *step = mr_step_new("text", "int");
     mr_input csv = {.format = "csv", .kinds = "text, int", .columns = "city, n", .separator = ";"};
-    mr_map_input(step, &csv, NULL, NULL);
+    mr_map_input(step, &csv, nullptr, nullptr);
     return step;
 }
 
-static void roll(const mr_field *none, mr_out *out, void *shared) {
-    (void)none;
+static void roll(const mr_field *, mr_out *out, void *shared) {
     MR_EMIT(out, *(mr_field *)shared, mr_int(rand()), mr_int(random()));
 }
 
-static mr_step *dice(void) {
-    mr_field shared = mr_int(rand() ^ random());
+static mr_step *dice() {
+    mr_field shared = mr_int((int64_t)rand() + random());
     mr_step *step = mr_step_new("int", "int, int");
     mr_generate(step, 3, roll, &shared);
     return step;
 }
 
-static void repeat(const mr_field *line, mr_out *out, void *context) {
-    (void)context;
-    mr_emit(out, line, 1);
-}
+static void repeat(const mr_field *line, mr_out *out, void *) { mr_emit(out, line, 1); }
 
-static mr_step *echo(void) {
-    mr_step *step = mr_step_new("text", NULL);
-    mr_map_lines(step, repeat, NULL);
+static mr_step *echo() {
+    mr_step *step = mr_step_new("text", nullptr);
+    mr_map_lines(step, repeat, nullptr);
     return step;
 }
 
-static mr_step *stats(void) {
+static mr_step *stats() {
     mr_step *step = mr_step_new("text", "int, float");
     mr_input table = {.format = "table", .kinds = "text, int, float", .columns = "city, n, price"};
-    mr_map_input(step, &table, NULL, NULL);
+    mr_map_input(step, &table, nullptr, nullptr);
     mr_aggregate(step, "count, sum(0), min(1), max(1), mean(0)");
     return step;
 }
@@ -265,60 +254,57 @@ static void locate(const mr_field *line, mr_out *out, void *initials) {
     MR_EMIT(out, mr_string(file), mr_int((int64_t)offset));
 }
 
-static void report_lines(const mr_field *none, mr_out *out, void *context) {
-    (void)none, (void)context;
+static void report_lines(const mr_field *, mr_out *out, void *) {
     MR_EMIT(out, mr_string("lines"), mr_int(lines_seen));
 }
 
-static mr_step *origins(void) {
+static mr_step *origins() {
     mr_step *step = mr_step_new("text", "int");
-    mr_at_end(report_lines, NULL);
-    mr_map_lines(step, locate, mr_output("initial/*", "text", NULL, NULL));
+    mr_at_end(report_lines, nullptr);
+    mr_map_lines(step, locate, mr_output("initial/*", "text", nullptr, nullptr));
     return step;
 }
 
-static void place(const mr_field *none, mr_out *out, void *context) {
-    (void)none, (void)context;
+static void place(const mr_field *, mr_out *out, void *) {
     mr_task task = mr_current_task();
     MR_EMIT(out, mr_int(task.index), mr_int(task.count), mr_int((int64_t)mr_seed()));
 }
 
-static mr_step *generate(void) {
+static mr_step *generate() {
     mr_step *step = mr_step_new("int", "int, int");
-    mr_generate(step, 3, place, NULL);
+    mr_generate(step, 3, place, nullptr);
     return step;
 }
 
-static void label(const mr_field *document, mr_out *out, void *context) {
-    (void)context;
+static void label(const mr_field *document, mr_out *out, void *) {
     MR_EMIT(out, mr_text("\0\xff", 2), document[0]);
 }
 
-static mr_step *documents(void) {
+static mr_step *documents() {
     mr_step *step = mr_step_new("bytes", "json");
-    mr_map_input(step, &(mr_input){.format = "jsonl", .kinds = "json"}, label, NULL);
+    mr_map_input(step, &(mr_input){.format = "jsonl", .kinds = "json"}, label, nullptr);
     return step;
 }
 
-static mr_step *wrong_kind(void) {
+static mr_step *wrong_kind() {
     mr_step *step = mr_step_new("text", "text");
-    mr_map_lines(step, split, NULL);
+    mr_map_lines(step, split, nullptr);
     return step;
 }
 
-static mr_step *emitting_driver(void) {
-    MR_EMIT(mr_output("notes", "text", NULL, NULL), mr_string("note"));
+static mr_step *emitting_driver() {
+    MR_EMIT(mr_output("notes", "text", nullptr, nullptr), mr_string("note"));
     return wordcount();
 }
 
-void mr_main(void) {
+void mr_main() {
     static const mr_parameter parameters[] = {
-        {"case", "text", "The name of the case.", NULL},
+        {"case", "text", "The name of the case.", nullptr},
         {"least", "int", "How often a word must occur.", "2"},
     };
     static const struct {
         const char *name;
-        mr_step *(*declare)(void);
+        mr_step *(*declare)();
     } cases[] = {
         {"wordcount", wordcount},
         {"combine", combine},
@@ -341,7 +327,7 @@ void mr_main(void) {
     const char *name = mr_param("case");
     for (size_t at = 0; at < sizeof cases / sizeof *cases; at++) {
         if (strcmp(name, cases[at].name) == 0) {
-            mr_publish(cases[at].declare(), NULL, NULL);
+            mr_publish(cases[at].declare(), nullptr, nullptr);
             return;
         }
     }
