@@ -53,7 +53,7 @@ class NumbersByKey:
         return (
             isinstance(other, NumbersByKey)
             and len(self.rows) == len(other.rows)
-            and all(map(_rows_agree, self.rows, other.rows))
+            and all(map(_rows_agree, self.rows, other.rows, strict=True))
         )
 
     def __repr__(self) -> str:

@@ -7,11 +7,11 @@ shift
 
 cat "$@" | cmp -s - "$venv/installed.txt" && "$venv/bin/python" -c '' && exit 0
 
-if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+if ! python3 -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; then
     cat >&2 <<'END'
-This needs python3, 3.11 or later, with its venv module. Install it:
-  macOS            brew install python
-  Debian, Ubuntu   sudo apt-get install python3-venv
+This needs python3, 3.15 or later, with its venv module. Install it:
+  macOS       brew install python
+  elsewhere   https://www.python.org/downloads
 END
     exit 1
 fi

@@ -41,7 +41,7 @@ class User:
     def start_nodes(self) -> None:
         self.mr("cluster", "up", "--local", "3")
 
-    def add_tenant(self, name: str, weight: int = 1) -> "User":
+    def add_tenant(self, name: str, weight: int = 1) -> User:
         tenant = User(HOMES / name)
         tenant.mr("login", self.mr("tenant", "add", name, "--weight", str(weight)))
         return tenant

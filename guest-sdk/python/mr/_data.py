@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from copy import copy
 from enum import IntEnum
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
-from mr_wit.imports.plan import Step
+from mr_wit.imports.mr.job_v0_1.plan import Step
 
 from ._fields import Field, Part, Shape, fields
 from ._task import End, Mapper, Reducer, entry_of, map_rows, reduce_groups
 
 # Makes rows the input of a step. With no entry they pass through.
-Source: TypeAlias = Callable[[Step, str | None], None]
-_Call: TypeAlias = Callable[[Step], None]
+type Source = Callable[[Step, str | None], None]
+type _Call = Callable[[Step], None]
 
 # How many results `main` has asked for.
 _asked = 0
@@ -43,7 +43,7 @@ class Data:
         self._sealed_at = 0
         self._is_published = False
 
-    def map(self, mapper: Mapper, key: Part = str, value: Part = None, end: End = None) -> "Data":
+    def map(self, mapper: Mapper, key: Part = str, value: Part = None, end: End = None) -> Data:
         """Starts a step that calls `mapper` for each row, and `end` after a task's last.
 
         Both yield rows of the types `key` and `value`, or return a list of them. If `mapper`
@@ -55,7 +55,7 @@ class Data:
 
     def reduce(
         self, reducer: Reducer, key: Part = str, value: Part = None, end: End = None
-    ) -> "Data":
+    ) -> Data:
         """Calls `reducer` with each key and its values, and `end` after a task's last key."""
         emits = Shape(key, value)
         entry = entry_of(lambda sink: reduce_groups(self._shape, reducer, sink), emits, end)
@@ -63,7 +63,7 @@ class Data:
             _Stage.FOLDED, _Stage.REDUCED, [lambda step: step.reduce(entry, emits.schema())], emits
         )
 
-    def combine(self, combiner: Reducer) -> "Data":
+    def combine(self, combiner: Reducer) -> Data:
         """Shrinks some of a key's values before they are shuffled.
 
         `combiner` runs any number of times, zero included, and must keep the key.
@@ -71,7 +71,7 @@ class Data:
         entry = entry_of(lambda sink: reduce_groups(self._shape, combiner, sink), self._shape)
         return self._grow(_Stage.CONFIGURED, _Stage.FOLDED, [lambda step: step.combine(entry)])
 
-    def aggregate(self, *folds: str) -> "Data":
+    def aggregate(self, *folds: str) -> Data:
         """Folds each key's values natively, which is much quicker than a combiner.
 
         A fold is `count`, or `sum(F)`, `min(F)`, `max(F)`, `mean(F)`, `first(F)` of value field
@@ -82,34 +82,34 @@ class Data:
         calls: list[_Call] = [lambda step: step.aggregate(list(folds))]
         return self._grow(_Stage.CONFIGURED, _Stage.FOLDED, calls, shape)
 
-    def count(self) -> "Data":
+    def count(self) -> Data:
         """How many rows each key has."""
         return self.aggregate("count")
 
-    def sum(self) -> "Data":
+    def sum(self) -> Data:
         """The sum of each key's values, field by field."""
         return self.aggregate(*(f"sum({at})" for at in range(len(fields(self._shape.value)) or 1)))
 
-    def distinct(self) -> "Data":
+    def distinct(self) -> Data:
         """Each key once."""
         return self.aggregate()
 
-    def union(self, other: "Data") -> "Data":
+    def union(self, other: Data) -> Data:
         """The rows of both. Unless values are sorted, those of `self` reach a reducer first."""
         if self._shape != other._shape:
             raise TypeError(f"a union needs rows of one type, not {self._shape} and {other._shape}")
         calls = other._grow(_Stage.MAPPING, _Stage.MAPPING, [])._take()
         return self._grow(_Stage.MAPPING, _Stage.MAPPING, calls)
 
-    def sorted(self) -> "Data":
+    def sorted(self) -> Data:
         """Puts the keys in order across all reducers, not only within each."""
         return self._set(_Stage.FOLDED, "partition-by", "range")
 
-    def sort_values(self) -> "Data":
+    def sort_values(self) -> Data:
         """Puts each key's values in order. Otherwise they come in the order of the input."""
         return self._set(_Stage.FOLDED, "sort-values", "true")
 
-    def set(self, setting: str, value: str | int) -> "Data":
+    def set(self, setting: str, value: str | int) -> Data:
         """Sets what `--set` sets, such as `reducers` or `name`. The user's flags win."""
         return self._set(_Stage.REDUCED, setting, str(value))
 
@@ -143,7 +143,7 @@ class Data:
         earlier = self._seal()
         return lambda step, entry: step.map_step(earlier, entry)
 
-    def _set(self, limit: _Stage, setting: str, value: str) -> "Data":
+    def _set(self, limit: _Stage, setting: str, value: str) -> Data:
         return self._grow(limit, _Stage.CONFIGURED, [lambda step: step.set(setting, value)])
 
     def _can_grow(self, limit: _Stage) -> bool:
@@ -151,7 +151,7 @@ class Data:
 
     def _grow(
         self, limit: _Stage, to: _Stage, calls: list[_Call], shape: Shape | None = None
-    ) -> "Data":
+    ) -> Data:
         """Takes over this step if it has come no further than `limit`, or else starts the next."""
         base = self if self._can_grow(limit) else Data(self._source(), None, self._shape)
         grown = copy(base)

@@ -3,21 +3,17 @@
 This is imported as the job is built, and every instance starts from the memory that it leaves.
 """
 
-import importlib
 import io
 import random
 import sys
 
 from componentize_py_types import Err
-from mr_wit import exports
-from mr_wit.imports import context
+from mr_wit.exports.mr import job_v0_1 as exports
+from mr_wit.imports.mr.job_v0_1 import context
 
-from . import _errors, _main, _task
+from . import _errors, _imports, _main, _task
 
-# A running job cannot import, and the standard library would want these only then.
-_CODECS = ("ascii", "cp1252", "latin_1", "unicode_escape", "utf_8_sig", "utf_16", "utf_32")
-for _module in ("_strptime", *(f"encodings.{codec}" for codec in _CODECS), "job"):
-    importlib.import_module(_module)
+_imports.import_job()
 if _main.marked is None:
     raise ImportError("job.py has no function that is marked with @mr.main")
 _run_main = _main.marked
@@ -28,16 +24,19 @@ sys.stdout = sys.stderr = io.TextIOWrapper(
 )
 
 
+@exports.driver.guest
 class Driver(exports.Driver):
     def run(self) -> None:
         _run(None)
 
 
+@exports.mapper.guest
 class Mapper(exports.Mapper):
     def run(self, entry: str) -> None:
         _run(entry)
 
 
+@exports.reducer.guest
 class Reducer(exports.Reducer):
     def run(self, entry: str) -> None:
         _run(entry)

@@ -10,9 +10,9 @@ from collections.abc import Buffer, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import repeat
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
-from mr_wit.imports import records
+from mr_wit.imports.mr.job_v0_1 import records
 
 from ._errors import Fatal
 
@@ -28,9 +28,9 @@ class Desc:
     of: type
 
 
-Field: TypeAlias = type | Desc
+type Field = type | Desc
 # The type of a key or a value: one field, a tuple of them, or none.
-Part: TypeAlias = Field | tuple[Field, ...] | None
+type Part = Field | tuple[Field, ...] | None
 
 _KINDS = {str: "text", bytes: "bytes", int: "int", float: "float", Json: "json"}
 _NUMBERS: dict[type, str] = {int: "q", float: "d"}
@@ -93,8 +93,8 @@ def _read(kind: type, batch: records.Batch, field: int) -> Iterable[Any]:
     step = 2 * batch.width
     if not batch.spans:
         return ()
-    spans = map(slice, batch.spans[2 * field :: step], batch.spans[2 * field + 1 :: step])
-    cells = map(batch.bytes.__getitem__, spans)
+    starts, ends = batch.spans[2 * field :: step], batch.spans[2 * field + 1 :: step]
+    cells = map(batch.bytes.__getitem__, map(slice, starts, ends, strict=True))
     if kind in _NUMBERS:
         return array(_NUMBERS[kind], b"".join(cells))
     if kind is bytes:
@@ -125,7 +125,7 @@ def _encode(part: Part, items: list[Any], what: str) -> list[records.Cells]:
 def _write_checked(kind: type, cells: Sequence[Any], what: str) -> records.Cells:
     try:
         return _write(kind, cells)
-    except (TypeError, OverflowError, UnicodeError):
+    except TypeError, OverflowError, UnicodeError:
         if len(cells) == 1:
             found = f"an emitted {what} holds {cells[0]!r:.200}"
             raise Fatal(f"{found}, but is declared as {kind.__name__}") from None

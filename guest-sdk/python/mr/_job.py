@@ -4,7 +4,7 @@ import io
 from collections.abc import Buffer, Callable, Sequence
 from itertools import zip_longest
 
-from mr_wit.imports import context, plan
+from mr_wit.imports.mr.job_v0_1 import context, plan
 
 from ._data import Data, InputData
 from ._fields import Json, Part, Shape, kinds

@@ -4,20 +4,18 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
-from mr_wit.imports import context, plan
+from mr_wit.imports.mr.job_v0_1 import context, plan
 
 from ._errors import Fatal
 from ._job import Job
-
-_Main = TypeVar("_Main", bound=Callable[..., None])
 
 # Runs the function that was marked.
 marked: Callable[[], None] | None = None
 
 
-def main(function: _Main) -> _Main:
+def main[Main: Callable[..., None]](function: Main) -> Main:
     """Marks the function that declares the job. It is given the `Job`.
 
     Its further arguments are parameters, given as `--param NAME=VALUE`. Their types may be `bool`
@@ -42,7 +40,7 @@ class _Parameter:
     parse: Callable[[str], Any]
 
     @classmethod
-    def of(cls, argument: inspect.Parameter, hint: Any) -> "_Parameter":
+    def of(cls, argument: inspect.Parameter, hint: Any) -> _Parameter:
         is_required = argument.default is argument.empty
         default = None if is_required else argument.default
         hint, about, *_ = get_args(hint) if get_origin(hint) is Annotated else (hint, "")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from mr_wit.imports import task
+from mr_wit.imports.mr.job_v0_1 import task
 
 from ._errors import Fatal
 from ._fields import Shape
@@ -13,7 +13,7 @@ _MOST_ROWS = 8192
 _FLUSH_BYTES = 256 << 10
 # Past this many, all are flushed, so that memory does not grow with the number of names.
 _MOST_NAMED = 256
-_named: dict[str, "Sink"] = {}
+_named: dict[str, Sink] = {}
 
 
 class Sink:
@@ -28,7 +28,7 @@ class Sink:
             self._rows += rows
             if len(self._rows) >= self._limit:
                 self.flush()
-        elif isinstance(rows, str | bytes | tuple | dict):
+        elif isinstance(rows, str | bytes | tuple | dict | frozendict):
             raise Fatal(f"yield rows or return a list of them, not a {type(rows).__name__}")
         elif rows is not None:
             rest = map(self._freeze, rows) if self._freeze else iter(rows)
@@ -65,7 +65,7 @@ class Output:
             _named[self._name] = Sink(self._shape, self._name)
         _named[self._name].extend([row])
 
-    def folder(self, name: str) -> "Output":
+    def folder(self, name: str) -> Output:
         """For an output that is named like `day/*`: the one with `name` in place of the star."""
         if not self._name.endswith("*"):
             raise Fatal("folder() needs an output that is named like 'day/*'")

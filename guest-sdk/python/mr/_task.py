@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from itertools import count as count_up
-from typing import Any, TypeAlias
+from typing import Any
 
-from mr_wit.imports import records, task
+from mr_wit.imports.mr.job_v0_1 import records, task
 
 from ._errors import describe
 from ._fields import Part, Shape, decode
 from ._sink import Sink, flush_named
 
-Rows: TypeAlias = Iterable[Any] | None
-Mapper: TypeAlias = Callable[[Any], Rows]
-Reducer: TypeAlias = Callable[[Any, Iterable[Any]], Rows]
-End: TypeAlias = Callable[[], Rows] | None
+type Rows = Iterable[Any] | None
+type Mapper = Callable[[Any], Rows]
+type Reducer = Callable[[Any, Iterable[Any]], Rows]
+type End = Callable[[], Rows] | None
 
 # The host hears of progress after this many rows or keys, even if they emit nothing.
 _PROGRESS_INTERVAL = 64

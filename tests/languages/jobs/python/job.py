@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterable, Iterator
 from typing import Annotated
+lazy from fractions import Fraction  # First used in a task, which has no files.
 
 import mr
 
@@ -50,7 +51,8 @@ def count_above(key: str, amounts: Iterable[int]) -> Iterator[tuple[str, tuple[i
     total, count = sum(amounts), sum(1 for _ in amounts)
     if total < 0:
         raise RuntimeError("it is in debt")
-    yield key, (total, sum(amount * count > total for amount in amounts))
+    mean = Fraction(total, count)
+    yield key, (total, sum(amount > mean for amount in amounts))
 
 
 def two_passes(job: mr.Job) -> mr.Data:
