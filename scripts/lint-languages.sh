@@ -8,15 +8,6 @@ templates=cli/src/project/templates
 jobs=tests/languages/jobs
 work=target/lint
 
-if ! { clang-format --version && clang-tidy --version; } >/dev/null 2>&1; then
-    cat >&2 <<'END'
-This needs clang-format and clang-tidy. Install them:
-  macOS            brew install llvm
-  Debian, Ubuntu   sudo apt-get install clang-format clang-tidy
-END
-    exit 1
-fi
-
 # Usage: assemble NAME FOLDERS...
 # A job can be checked only beside its SDK, as it is in a project.
 assemble() {
@@ -24,6 +15,14 @@ assemble() {
     shift
     mkdir -p "$project"
     for folder; do cp -RL "$folder/." "$project"; done
+}
+
+# Usage: tidy PATTERN STANDARD
+tidy() {
+    libc=$(echo target/toolchains/python/lib/*/site-packages/ziglang/lib/libc/include)
+    find guest-sdk $templates tests -name "$1" -print0 | xargs -0 -I FILE \
+        clang-tidy --quiet FILE -- --target=wasm32-wasip1 -std="$2" -msimd128 -Wall -Wextra \
+        -Iguest-sdk/c -nostdlibinc -idirafter "$libc/wasm-wasi-musl" -idirafter "$libc/generic-musl"
 }
 
 rm -rf $work
@@ -36,8 +35,8 @@ set -x
 
 ruff check guest-sdk/python $templates/python $jobs/python
 ruff format --check guest-sdk/python $templates/python $jobs/python
-componentize-py --quiet --wit-path wit --world job --world-module mr_wit bindings $work/bindings
-MYPYPATH=$work/bindings mypy --strict --python-version 3.14 --follow-imports silent $work/python
+componentize-py --quiet --wit-path wit --world job --bindings-module mr_wit bindings $work/bindings
+MYPYPATH=$work/bindings mypy --strict --python-version 3.15 --follow-imports silent $work/python
 
 test -z "$(gofmt -d guest-sdk/go $templates/go tests | tee /dev/stderr)"
 GOOS=wasip1 GOARCH=wasm go vet -C tests/commands/sources/go ./...
@@ -49,10 +48,8 @@ tsc --project $work/js
 tsc --project $work/ts
 tsc --project cluster/dashboard
 
-libc=$(echo target/toolchains/python/lib/*/site-packages/ziglang/lib/libc/include)
 find guest-sdk $templates tests \( -name '*.[ch]' -o -name '*.cpp' \) \
     -exec clang-format --dry-run --Werror {} +
-find guest-sdk $templates tests \( -name '*.c' -o -name '*.cpp' \) -exec sh -c \
-    'clang-tidy --quiet "$@" -- --target=wasm32-wasi -msimd128 -Wall -Wextra -Iguest-sdk/c \
-        -nostdlibinc -idirafter "$0/wasm-wasi-musl" -idirafter "$0/generic-musl"' "$libc" {} +
+tidy '*.c' gnu23
+tidy '*.cpp' gnu++23
 zig fmt --check guest-sdk/c $templates tests
