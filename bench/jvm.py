@@ -16,7 +16,9 @@ from .measure import RunFailedError
 from .paths import CLASSES, OUTPUT, ROOT, SCRATCH
 
 _CLASS_OF = {"Spark SQL": "SparkSql", "Spark RDD": "SparkRdd", "Hadoop": "HadoopJobs"}
-_OPENED_PACKAGES = ["java.lang", "java.lang.invoke", "java.nio", "java.util", "sun.nio.ch"]
+
+JAVA = ["java", f"@{ROOT / 'scripts/jars/java.flags'}"]
+TUNING = ["-XX:+UseParallelGC", "-XX:+UseCompactObjectHeaders"]
 
 
 def _race(job: str, kind: str, count: int, peers: list[str], scale: float) -> Workload:
@@ -42,11 +44,10 @@ def _peer(
     name: str, job: str, source: Path, *sample: Path, options: list[str] | None = None
 ) -> Contender:
     command: list[str | Path] = [
-        "java",
-        *(options or ["-Dsort.mb=768", "-Xms8g", "-Xmx8g", "-XX:+UseParallelGC"]),
-        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED_PACKAGES),
+        *JAVA,
+        *(options or ["-Dsort.mb=768", "-Xms8g", "-Xmx8g", *TUNING]),
         f"-Djava.io.tmpdir={SCRATCH}",
-        *("-cp", _class_path(), _CLASS_OF[name]),
+        *("-cp", _class_path(), f"bench.java.{_CLASS_OF[name]}"),
         *(job, str(THREADS)),
         *(source, OUTPUT),
         *sample,

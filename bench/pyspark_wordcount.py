@@ -17,6 +17,7 @@ def main() -> None:
     threads, source, output, sample = sys.argv[1:]
     os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     settings = {
+        "spark.driver.extraJavaOptions": "-XX:+UseCompactObjectHeaders",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.memory": "8g",
         "spark.local.dir": os.environ["TMPDIR"],

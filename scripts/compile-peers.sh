@@ -5,5 +5,5 @@ set -eu
 cd "$(dirname "$0")/.."
 jars=$(scripts/jars.sh "$1")
 # The last two warn of the jars themselves.
-javac -encoding UTF-8 -proc:none -Werror -Xlint:all,-path,-classfile -cp "$jars/*" \
+javac --release 25 -Werror -Xlint:all,-path,-classfile -cp "$jars/*" \
     -d target/bench/classes "$2"/*.java

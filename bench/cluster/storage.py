@@ -10,7 +10,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
-from .. import data, measure
+from .. import data, jvm, measure
 from ..contenders import Contender
 from ..paths import BARE_STREAM, CLASSES, OUTPUT, ROOT, SCRATCH, SINGLE_PART
 from .figures import Figure
@@ -113,8 +113,9 @@ def _hdfs(source: Path, sample: Path, repeat: int) -> tuple[dict[str, float], di
     for name, wire in [("HDFS, encrypted", "encrypted"), ("HDFS, not encrypted", "plain")]:
         measure.clear_scratch()
         said = output_of(
-            *("java", "-Xms2g", "-Xmx2g", "-XX:+UseParallelGC", "-cp", f"{CLASSES}:{jars}/*"),
-            *("HdfsRoundTrip", wire, str(repeat), SCRATCH / "hdfs", sample, source, SINGLE_PART),
+            *(*jvm.JAVA, "-Xms2g", "-Xmx2g", *jvm.TUNING, "-cp", f"{CLASSES}:{jars}/*"),
+            *("bench.hdfs.HdfsRoundTrip", wire, str(repeat)),
+            *(SCRATCH / "hdfs", sample, source, SINGLE_PART),
         )
         puts[name], gets[name] = map(float, said.split())
         _check_came_back(source)

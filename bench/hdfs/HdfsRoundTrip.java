@@ -1,3 +1,5 @@
+package bench.hdfs;
+
 import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
@@ -16,10 +18,10 @@ final class HdfsRoundTrip {
   private static final int BUFFER_BYTES = 1 << 20;
   private static final Path STORED = new Path("/data");
 
-  public static void main(String[] arguments) throws Exception {
+  void main(String[] arguments) throws Exception {
     Configuration settings = settings(arguments[0].equals("encrypted"));
     var builder = new MiniDFSCluster.Builder(settings, new File(arguments[2])).numDataNodes(3);
-    File output = new File(arguments[5]);
+    var output = new File(arguments[5]);
     double put = Double.MAX_VALUE;
     double get = Double.MAX_VALUE;
     try (MiniDFSCluster cluster = builder.build()) {
@@ -37,12 +39,12 @@ final class HdfsRoundTrip {
         }
       }
     }
-    System.out.println(put + " " + get);
+    IO.println(put + " " + get);
     System.exit(0);
   }
 
   private static Configuration settings(boolean isEncrypted) {
-    Configuration settings = new Configuration();
+    var settings = new Configuration();
     // As mr does. The early writeback and the larger packets make it faster.
     settings.setBoolean("dfs.datanode.synconclose", true);
     settings.setBoolean("dfs.datanode.sync.behind.writes", true);

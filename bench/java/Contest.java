@@ -1,3 +1,5 @@
+package bench.java;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -26,6 +28,6 @@ record Contest(String workload, int threads, String input, String output, String
     Files.delete(Path.of(output));
     long start = System.nanoTime();
     run.run(input, output);
-    System.out.println((System.nanoTime() - start) / 1e9);
+    IO.println((System.nanoTime() - start) / 1e9);
   }
 }

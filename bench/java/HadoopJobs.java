@@ -1,3 +1,5 @@
+package bench.java;
+
 import java.io.IOException;
 import java.net.URI;
 import java.util.StringTokenizer;
@@ -18,11 +20,9 @@ import org.apache.hadoop.mapreduce.lib.partition.TotalOrderPartitioner;
 import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
 
 /** The workloads in Hadoop's local runner. */
-public final class HadoopJobs {
-  private HadoopJobs() {}
-
+final class HadoopJobs {
   /** Takes the arguments of {@link Contest}. */
-  public static void main(String[] arguments) throws Exception {
+  void main(String[] arguments) throws Exception {
     Contest contest = Contest.of(arguments);
     contest.time((input, output) -> run(contest, new Path(input), new Path(output)));
   }
@@ -48,7 +48,7 @@ public final class HadoopJobs {
 
   /** Every core, few spills, and no waiting between polls. */
   private static Configuration tuned(int threads) {
-    Configuration settings = new Configuration();
+    var settings = new Configuration();
     settings.setInt("mapreduce.local.map.tasks.maximum", threads);
     settings.setInt("mapreduce.local.reduce.tasks.maximum", threads);
     settings.setInt("mapreduce.task.io.sort.mb", Integer.getInteger("sort.mb"));
@@ -84,7 +84,7 @@ public final class HadoopJobs {
     @Override
     protected void map(LongWritable offset, Text line, Context out)
         throws IOException, InterruptedException {
-      for (StringTokenizer words = new StringTokenizer(line.toString()); words.hasMoreTokens(); ) {
+      for (var words = new StringTokenizer(line.toString()); words.hasMoreTokens(); ) {
         word.set(words.nextToken());
         out.write(word, one);
       }

@@ -1,3 +1,5 @@
+package bench.java;
+
 import java.util.Arrays;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.Partitioner;
@@ -8,17 +10,15 @@ import org.apache.spark.sql.SparkSession;
 import scala.Tuple2;
 
 /** The workloads on Spark's RDDs. */
-public final class SparkRdd {
+final class SparkRdd {
   private static final int ITERATIONS = 10;
   private static final double DAMPING = 0.85;
 
-  private SparkRdd() {}
-
   /** Takes the arguments of {@link Contest}. */
-  public static void main(String[] arguments) throws Exception {
+  void main(String[] arguments) throws Exception {
     Contest contest = Contest.of(arguments);
     try (SparkSession spark = SparkSql.start(contest.threads())) {
-      JavaSparkContext context = new JavaSparkContext(spark.sparkContext());
+      var context = new JavaSparkContext(spark.sparkContext());
       // The more a task sees, the better it combines.
       context.hadoopConfiguration().setLong("fs.local.block.size", 512 << 20);
       contest.time(
@@ -76,20 +76,7 @@ public final class SparkRdd {
     return row._1 + "\t" + row._2;
   }
 
-  /** Not a record, whose fields Spark cannot measure. */
-  private static final class Page {
-    private final String[] links;
-    private final double rank;
-
-    Page(String[] links, double rank) {
-      this.links = links;
-      this.rank = rank;
-    }
-
-    double rank() {
-      return rank;
-    }
-
+  private record Page(String[] links, double rank) {
     Tuple2<String, Double> shareFor(String link) {
       return new Tuple2<>(link, rank / links.length);
     }

@@ -1,17 +1,17 @@
+package bench.java;
+
 import org.apache.spark.sql.SparkSession;
 
 /** The workloads in Spark SQL. */
-public final class SparkSql {
+final class SparkSql {
   private static final String WORD_COUNT =
       """
       SELECT concat(word, '\\t', count(*))
       FROM (SELECT explode(split(value, ' ')) AS word FROM lines) GROUP BY word
       """;
 
-  private SparkSql() {}
-
   /** Takes the arguments of {@link Contest}. */
-  public static void main(String[] arguments) throws Exception {
+  void main(String[] arguments) throws Exception {
     Contest contest = Contest.of(arguments);
     String query = query(contest.workload());
     try (SparkSession spark = start(contest.threads())) {

@@ -7,7 +7,7 @@
     <dependency>
       <groupId>com.puppycrawl.tools</groupId>
       <artifactId>checkstyle</artifactId>
-      <version>12.3.1</version>
+      <version>14.6.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -7,7 +7,13 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-minicluster</artifactId>
-      <version>3.4.2</version>
+      <version>3.5.0</version>
+    </dependency>
+    <!-- Without a logger, SLF4J warns. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <version>2.0.20</version>
     </dependency>
   </dependencies>
 </project>

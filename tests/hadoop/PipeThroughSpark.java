@@ -1,3 +1,5 @@
+package tests.hadoop;
+
 import java.util.List;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.SparkConf;
@@ -5,9 +7,9 @@ import org.apache.spark.api.java.JavaSparkContext;
 import scala.Tuple2;
 
 /** Has Spark shuffle between the stages of jobs. */
-public final class PipeThroughSpark {
+final class PipeThroughSpark {
   /** Takes {@code MR INPUT JOB OUTPUT [JOB OUTPUT]...}. */
-  public static void main(String[] arguments) {
+  void main(String[] arguments) {
     var settings = new SparkConf()
         .setAppName("pipe")
         .setMaster("local[2]")

@@ -1,3 +1,5 @@
+package tests.hadoop;
+
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
@@ -24,8 +26,8 @@ import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
 
-/** Has Hadoop write SequenceFiles into the working folder, for mod.rs to read. */
-public final class WriteSequences {
+/** Has Hadoop write SequenceFiles into the working folder, for sequences.rs to read. */
+final class WriteSequences {
   private static final Configuration SETTINGS = new Configuration();
 
   private static final Map<String, IntFunction<Writable>> TYPES = Map.ofEntries(
@@ -36,14 +38,13 @@ public final class WriteSequences {
       Map.entry("float", n -> new FloatWritable(n / 10f)),
       Map.entry("int", n -> new IntWritable(n * 1_000_003)),
       Map.entry("long", n -> new LongWritable(n * 1_000_000_000_003L)),
-      Map.entry("null", n -> NullWritable.get()),
-      Map.entry("other", n -> new MapWritable()),
+      Map.entry("null", _ -> NullWritable.get()),
+      Map.entry("other", _ -> new MapWritable()),
       Map.entry("short", n -> new ShortWritable((short) (n * 100))),
       Map.entry("vint", n -> new VIntWritable(n * n * n)),
       Map.entry("vlong", n -> new VLongWritable((long) n << Math.abs(n) % 55)));
 
-  /** Takes no arguments. */
-  public static void main(String[] arguments) throws IOException {
+  void main() throws IOException {
     SETTINGS.setInt("io.seqfile.compress.blocksize", 100_000);
     // So that a block of Snappy or LZ4 takes several chunks.
     SETTINGS.setInt("io.compression.codec.snappy.buffersize", 16_384);

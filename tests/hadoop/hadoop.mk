@@ -1,6 +1,6 @@
-# The tests that need real Hadoop and real Spark, and so Maven and a JDK.
+# The tests that need real Hadoop and real Spark, and so JDK 25 and Maven 3.10.
 
-JAVAC := javac -encoding UTF-8 -proc:none -Xlint:all,-path,-classfile -Werror -d target/test-classes
+JAVAC := javac --release 25 -Xlint:all,-path,-classfile -Werror -d target/test-classes
 
 .PHONY: test-hadoop hadoop-classes
 test-hadoop: build commands hadoop-classes
@@ -9,3 +9,4 @@ test-hadoop: build commands hadoop-classes
 hadoop-classes:
 	jars=$$(scripts/jars.sh hadoop) && $(JAVAC) -cp "$$jars/*" tests/hadoop/WriteSequences.java
 	jars=$$(scripts/jars.sh spark) && $(JAVAC) -cp "$$jars/*" tests/hadoop/PipeThroughSpark.java
+	cp tests/hadoop/log4j.properties target/test-classes/

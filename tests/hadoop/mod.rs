@@ -22,8 +22,8 @@ fn java(desk: &Desk, system: &str, class: &str) -> Run {
         .env("MR_HOME", desk.home())
         .env("SPARK_LOCAL_IP", "127.0.0.1");
     let class_path = format!("{}:{}/*", classes.display(), jars.display());
-    let flags = "-XX:TieredStopAtLevel=1 --add-opens=java.base/sun.nio.ch=ALL-UNNAMED -cp";
-    Run::new(command).args(flags).arg(class_path).arg(class)
+    let flags = format!("@{}", project("scripts/jars/java.flags").display());
+    Run::new(command).arg(flags).args("-XX:TieredStopAtLevel=1 -cp").arg(class_path).arg(class)
 }
 
 fn rows(desk: &Desk, folder: &str) -> Vec<String> {
@@ -33,10 +33,8 @@ fn rows(desk: &Desk, folder: &str) -> Vec<String> {
 /// Streams `job`, which is a module with its flags, from `in` to `out` by two reducers.
 fn hadoop_streaming(desk: &Desk, job: &str) -> Run {
     let stage = |name| format!("{MR} stream {name} {job}");
-    desk.write("log4j.properties", include_str!("log4j.properties"));
-    let mut run = java(desk, "hadoop", "org.apache.hadoop.streaming.HadoopStreaming");
-    run.command.env("JAVA_TOOL_OPTIONS", "-Dlog4j.configuration=file:log4j.properties");
-    run.args(&format!("-D hadoop.tmp.dir={}", desk.path("hadoop").display()))
+    java(desk, "hadoop", "org.apache.hadoop.streaming.HadoopStreaming")
+        .args(&format!("-D hadoop.tmp.dir={}", desk.path("hadoop").display()))
         .args(&format!(
             "-D mapreduce.jobtracker.staging.root.dir={}",
             desk.path("staging").display()
@@ -89,7 +87,7 @@ fn hadoop_streaming_adds_up_counters() {
 fn spark_pipes_through_both_stages() {
     let (desk, text) = (Desk::new(), prose(43, 10_000));
     desk.write("in", &text);
-    let mut spark = java(&desk, "spark", "PipeThroughSpark").arg(MR).arg("in");
+    let mut spark = java(&desk, "spark", "tests.hadoop.PipeThroughSpark").arg(MR).arg("in");
     for job in ["wordcount", "sort"] {
         spark = spark.arg(example_module(job)).arg(job);
     }

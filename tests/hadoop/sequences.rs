@@ -35,7 +35,7 @@ fn read(desk: &Desk, file: &str) -> Run {
 #[test]
 fn every_type_and_codec_is_read_however_it_is_split() {
     let desk = Desk::new();
-    java(&desk, "hadoop", "WriteSequences").succeeds();
+    java(&desk, "hadoop", "tests.hadoop.WriteSequences").succeeds();
     desk.module("cat.wasm", &wat::command("", "(call $copy (i32.const 0))"));
 
     for (name, value) in TYPES {
