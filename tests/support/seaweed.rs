@@ -26,7 +26,7 @@ pub struct Seaweed {
     pub endpoint: String,
     port: u16,
     server: Child,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Seaweed {
@@ -61,18 +61,24 @@ impl Seaweed {
             .args(["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock", "-volume.max=30"])
             .arg("-volume.minFreeSpace=100MiB")
             .env_clear()
-            // A new server waits 15 s before it adds a second volume.
-            .env("WEED_MASTER_VOLUME_GROWTH_COPY_1", "1")
             .current_dir(&folder)
             .stdout(log.try_clone().unwrap())
             .stderr(log)
             .spawn()
             .unwrap();
-        let seaweed =
-            Self { endpoint: format!("http://127.0.0.1:{port}"), port, server, _folder: folder };
-        let create = || seaweed.curl().args("--request PUT").arg(seaweed.url("")).start().finish();
-        wait_until("the S3 server has a bucket", || create().status.success());
+        let seaweed = Self { endpoint: format!("http://127.0.0.1:{port}"), port, server, folder };
+        seaweed.insist("--request PUT", "");
+        // Once it has stored anything, a new server puts off writes until it is 15 s old, and may
+        // fail those of several chunks. The second of these waits that out.
+        seaweed.insist("--request PUT --data-binary 1", "probe");
+        seaweed.insist("--request PUT --data-binary 2", "probe");
+        seaweed.insist("--request DELETE", "probe");
         seaweed
+    }
+
+    fn insist(&self, request: &str, key: &str) {
+        let attempt = || self.curl().args(request).arg(self.url(key)).start().finish();
+        wait_until("the S3 server is ready", || attempt().status.success());
     }
 
     /// `mr` with this server and its keys, and nothing else from the environment.
@@ -162,6 +168,12 @@ impl Seaweed {
 impl Drop for Seaweed {
     fn drop(&mut self) {
         let _ = self.server.kill().and_then(|()| self.server.wait());
+        if thread::panicking() {
+            let log = fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
+            log.lines()
+                .filter(|line| line.starts_with(['E', 'F']))
+                .for_each(|line| eprintln!("{line}"));
+        }
         for (service, port) in SERVICES.iter().zip(self.port + GRPC..) {
             let _ = fs::remove_file(format!("/tmp/seaweedfs-{service}-grpc-{port}.sock"));
         }
