@@ -1,6 +1,6 @@
 //! Disks that fill up, and that lose power.
 
-use std::fs;
+use std::{fs, path::Path};
 
 use super::{isolate, shell};
 use crate::{
@@ -20,6 +20,14 @@ impl Disk {
 
     fn run(&self, script: &str) {
         shell(&format!("cd '{}'; {script}", self.0));
+    }
+}
+
+/// The desk goes first, and cannot remove a mount point.
+impl Drop for Disk {
+    fn drop(&mut self) {
+        self.run("umount -l cluster");
+        fs::remove_dir_all(Path::new(&self.0).parent().unwrap()).unwrap();
     }
 }
 
