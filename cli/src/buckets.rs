@@ -31,11 +31,7 @@ pub fn claim(
 ) -> Result<Output> {
     let inputs: Vec<_> =
         spec.files_mut().filter_map(|file| Address::parse(&*file.name).ok().flatten()).collect();
-    let output = local.wait(Output::claim(folder, existing, &inputs))?;
-    if existing == Existing::Replace {
-        local.wait(output.check_replaceable())?;
-    }
-    Ok(output)
+    local.wait(Output::of_job(folder, existing, &inputs))
 }
 
 pub fn commit(

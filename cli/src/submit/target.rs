@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use mr_bucket::{Address, Output};
 use mr_engine::JobSpec;
-use mr_model::{Existing, StorePath, check_replaceable};
+use mr_model::{Existing, StorePath, check_stored_output};
 use mr_plan::{Failure, Result};
 
 use crate::{buckets, local::Local, remote::store_path};
@@ -71,41 +71,21 @@ impl OutputArgs {
             }
             return local.site.claim_output(folder, existing).map(|()| Target::Folder);
         };
-        let refuse = |problem: String, hint| {
-            Err(Failure::job(format!("the output {path} {problem}")).hint(hint))
-        };
         let is_inside = |name: &str| {
             store_path(name.as_ref())
                 .is_some_and(|input| input.is_ok_and(|input| input.below(&path).is_some()))
         };
         if let Some(input) = spec.files_mut().find(|file| is_inside(&file.name)) {
-            return refuse(
-                format!("holds {}, which the job reads", input.name),
-                "choose a folder that does not exist yet",
-            );
+            let problem = format!("the output {path} holds {}, which the job reads", input.name);
+            return Err(Failure::job(problem).hint("choose a folder that does not exist yet"));
         }
         let client = &local.stored()?.client;
         // The cluster checks this itself as it takes a job.
         if venue == Venue::Here
-            && existing == Existing::Refuse
-            && client.wait(client.try_list(&path, 0))?.is_some()
+            && let Some([old, inside @ ..]) = client.wait(client.try_list(&path, 1))?.as_deref()
         {
-            return refuse(
-                "already exists".into(),
-                "choose another folder, or replace it with --overwrite",
-            );
-        }
-        if existing != Existing::Refuse {
-            let listing = client.wait(client.try_list(&path, 1))?.unwrap_or_default();
-            if listing.first().is_some_and(|entry| entry.file.is_some()) {
-                return refuse("is a file".into(), "choose a folder that does not exist yet");
-            }
-            if existing == Existing::Replace {
-                check_replaceable(
-                    &path,
-                    listing.iter().skip(1).flat_map(|entry| entry.path.below(&path)),
-                )?;
-            }
+            let names = inside.iter().flat_map(|entry| entry.path.below(&path));
+            check_stored_output(&path, existing, old.file.is_none().then_some(names))?;
         }
         Ok(Target::Cluster(path, existing))
     }

@@ -51,8 +51,27 @@ impl<'a> Upload<'a> {
 }
 
 impl Output {
-    /// Refuses before the job runs what the commit would refuse after it.
-    pub async fn claim(folder: Address, existing: Existing, inputs: &[Address]) -> Result<Self> {
+    /// Refuses before the job runs what the commit would refuse after it. A job's `--overwrite` is
+    /// not meant for the user's other objects.
+    pub async fn of_job(folder: Address, existing: Existing, inputs: &[Address]) -> Result<Self> {
+        let (output, old) = Self::claim(folder, existing, inputs).await?;
+        let folder = &output.folder;
+        if existing == Existing::Replace && !old.contains(&folder.join(UNFINISHED)?) {
+            check_replaceable(folder, old.iter().flat_map(|object| object.within(folder)))?;
+        }
+        Ok(output)
+    }
+
+    pub async fn of_copy(folder: Address, existing: Existing) -> Result<Self> {
+        Ok(Self::claim(folder, existing, &[]).await?.0)
+    }
+
+    /// Also returns the objects that are there now.
+    async fn claim(
+        folder: Address,
+        existing: Existing,
+        inputs: &[Address],
+    ) -> Result<(Self, Vec<Address>)> {
         let output = Self { bucket: Bucket::of(&folder)?, folder, existing };
         let another = "choose a folder that does not exist yet";
         if output.folder.key.is_root() {
@@ -64,16 +83,7 @@ impl Output {
         } else if output.bucket.object(&output.folder).await?.is_some_and(|object| object.len > 0) {
             return Err(output.refusal("is an object", another));
         }
-        output.old_objects().await.map(|_| output)
-    }
-
-    /// For a job, whose `--overwrite` is not meant for the user's other objects.
-    pub async fn check_replaceable(&self) -> Result<()> {
-        let old = self.old_objects().await?;
-        if old.contains(&self.folder.join(UNFINISHED)?) {
-            return Ok(());
-        }
-        check_replaceable(&self.folder, old.iter().flat_map(|object| object.within(&self.folder)))
+        output.old_objects().await.map(|old| (output, old))
     }
 
     pub async fn commit(&self, files: Vec<Upload<'_>>) -> Result<()> {

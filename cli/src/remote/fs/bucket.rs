@@ -98,7 +98,7 @@ pub async fn get(
         .filter_map(|entry| Some((entry.path.below(&listing[0].path)?, entry.file.as_ref()?)));
     let uploads = files
         .map(|(name, file)| Upload::new(name.into(), file.size(), || Ok(content(client, file))));
-    Output::claim(target, existing, &[]).await?.commit(uploads.collect()).await
+    Output::of_copy(target, existing).await?.commit(uploads.collect()).await
 }
 
 fn content<'a>(client: &'a Client, file: &'a StoredFile) -> impl AsyncRead + Unpin + 'a {

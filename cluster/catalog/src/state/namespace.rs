@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use mr_model::{
     Change, Existing, LeaseId, Piece, Quota, StorePath, TenantId, Timestamp, check_copies,
+    check_stored_output,
 };
 use mr_plan::{Failure, Result};
 use serde::{Deserialize, Serialize};
@@ -83,15 +84,12 @@ impl Namespace {
 
     /// Whether a job could commit its result there now.
     pub(super) fn check_output(&self, path: &StorePath, existing: Existing) -> Result<()> {
-        let refuse =
-            |problem, hint| Err(Failure::job(format!("the output {path} {problem}")).hint(hint));
         match self.root.get(path) {
-            _ if path.is_root() => refuse("is the root", "choose a folder inside it"),
-            Some(Entry::File(_)) => refuse("is a file", "choose a folder that does not exist yet"),
-            Some(_) if existing == Existing::Refuse => {
-                refuse("already exists", "choose another folder, or replace it with --overwrite")
+            Some(old) => {
+                let names = old.children().map(|all| all.keys().map(|name| name.as_bytes()));
+                check_stored_output(path, existing, names)
             }
-            _ => self.root.check_folder(path),
+            None => self.root.check_folder(path),
         }
     }
 
