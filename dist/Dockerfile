@@ -1,10 +1,10 @@
 # From the project's root: docker build --file dist/Dockerfile --tag mr .
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-trixie AS build
 WORKDIR /source
 COPY . .
 RUN cargo install --locked --path cli --root /usr/local
 
-FROM debian:bookworm-slim
+FROM debian:trixie-slim
 RUN useradd --system --user-group mr && install -d -o mr -g mr -m 700 /var/lib/mr
 COPY --from=build /usr/local/bin/mr /usr/local/bin/mr
 COPY dist/node.toml /etc/mr/node.toml

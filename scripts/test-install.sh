@@ -41,7 +41,7 @@ from_git() {
 builds_and_runs_a_job() {
     expect "$work/prefix/bin/mr" "$(command -v mr)"
     mr new words --lang rust
-    PATH=$("$project/scripts/wasm-toolchain.sh"):$PATH CARGO_TERM_QUIET=true mr build words
+    CARGO_TERM_QUIET=true mr build words
     counts_words words/words.wasm
     mr cluster up --local 3 --config "$project/dist/node.toml"
     counts_words words/words.wasm

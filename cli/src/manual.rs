@@ -46,7 +46,7 @@ fn public_commands() -> clap::Command {
 
 /// A man page would run the lines of the examples together.
 fn with_examples_as_typed(command: clap::Command) -> clap::Command {
-    let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let examples = command.get_after_help().map_or_default(ToString::to_string);
     command.after_help(examples.replace('\n', "\n\n")).mut_subcommands(with_examples_as_typed)
 }
 
@@ -57,7 +57,7 @@ mod tests {
     use super::*;
 
     fn check_examples(command: &clap::Command, path: &str) {
-        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let help = command.get_after_help().map_or_default(ToString::to_string);
         let examples: Vec<_> =
             help.lines().filter_map(|line| Some(&line[line.find(" mr ")? + 1..])).collect();
         let is_own = |example: &&str| format!("{example} ").starts_with(&format!("{path} "));

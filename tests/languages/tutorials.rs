@@ -42,7 +42,7 @@ fn shell(desk: &Desk, folder: &Path, line: &str) -> Run {
 /// Puts `mr` and the tools that `make` has fetched on the path.
 pub fn with_toolchains(mut run: Run) -> Run {
     let mr = Path::new(env!("CARGO_BIN_EXE_mr")).parent().unwrap().to_owned();
-    let ours = [mr, project("target/toolchains/bin"), project("target/wasm-toolchain/bin")];
+    let ours = [mr, project("target/toolchains/bin")];
     let usual = env::var_os("PATH").unwrap();
     let path = env::join_paths(ours.into_iter().chain(env::split_paths(&usual))).unwrap();
     // The examples have left all that a Rust project depends on.

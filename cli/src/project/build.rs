@@ -34,7 +34,7 @@ pub fn build(BuildArgs { folder }: BuildArgs) -> Result<()> {
         project.take_from_cargo()?;
     }
     let size = show_size(fs::metadata(&module)?.len());
-    let module = module.strip_prefix(".").unwrap_or(&module).as_os_str();
+    let module = module.trim_prefix(".").as_os_str();
     show::to_stderr(&format!("built {} ({size})\n", show::line(module.as_encoded_bytes())));
     Ok(())
 }

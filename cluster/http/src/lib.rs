@@ -1,7 +1,6 @@
 //! A small read-only HTTP server, for the dashboard and for a node's metrics.
 
 use std::{
-    convert::Infallible,
     net::{self, SocketAddr},
     sync::Arc,
     time::Duration,
@@ -112,7 +111,7 @@ async fn attend<F: Future<Output = Response>>(
                 None => Response::line(StatusCode::METHOD_NOT_ALLOWED, "this can only be read")
                     .with(header::ALLOW, "GET, HEAD"),
             };
-            Ok::<_, Infallible>(response.0)
+            Ok::<_, !>(response.0)
         }
     });
     let mut server = http1::Builder::new();

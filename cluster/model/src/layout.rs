@@ -24,6 +24,7 @@ pub fn check_block_size(bytes: u64) -> Result<u32> {
 
 pub fn check_copies(copies: u8) -> Result<()> {
     let (least, most) = limits::COPIES.into_inner();
-    (limits::COPIES.contains(&copies).then_some(()))
+    limits::COPIES
+        .contains(&copies)
         .ok_or_else(|| Failure::usage(format!("a file has from {least} to {most} copies")))
 }

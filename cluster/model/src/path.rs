@@ -95,7 +95,7 @@ impl FromStr for StorePath {
             return Err(Failure::usage(format!("{scheme}:// is not in the cluster"))
                 .hint("give a path that starts with mr:/"));
         }
-        let names = text.strip_prefix(Self::SCHEME).unwrap_or(text).split('/');
+        let names = text.trim_prefix(Self::SCHEME).split('/');
         names.filter(|name| !matches!(*name, "" | ".")).collect::<Vec<_>>().join("/").try_into()
     }
 }
@@ -128,8 +128,8 @@ mod tests {
     fn a_name_that_would_escape_a_folder_does_not_decode() {
         let (long, deep) = ("x".repeat(256), ["x"; 129].join("/"));
         for text in ["..", "a/../../b", "/etc/x", "a//b", "a/", ".", "a\0", &long, &deep] {
-            let bytes = postcard::to_stdvec(text).unwrap();
-            assert!(postcard::from_bytes::<StorePath>(&bytes).is_err(), "{text}");
+            let bytes = postcard::to_vec(text).unwrap();
+            assert!(postcard::from_bytes_exact::<StorePath>(&bytes).is_err(), "{text}");
         }
     }
 

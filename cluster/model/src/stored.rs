@@ -10,8 +10,8 @@ pub trait Stored: Serialize + DeserializeOwned {
     const VERSION: u32;
 
     fn seal(&self) -> Vec<u8> {
-        let header = format!("mr {} {}\n", Self::NAME, Self::VERSION).into_bytes();
-        let mut bytes = postcard::to_extend(self, header).expect("stored types are plain data");
+        let mut bytes = format!("mr {} {}\n", Self::NAME, Self::VERSION).into_bytes();
+        postcard::to_extend(self, &mut bytes).expect("stored types are plain data");
         bytes.extend(blake3::hash(&bytes).as_bytes());
         bytes
     }
@@ -31,7 +31,7 @@ pub trait Stored: Serialize + DeserializeOwned {
             blake3::hash(&bytes[..bytes.len() - hash.len()]) == **hash
         };
         (rest.split_last_chunk().filter(is_intact))
-            .and_then(|(body, _)| postcard::from_bytes(body).ok())
+            .and_then(|(body, _)| postcard::from_bytes_exact(body).ok())
             .ok_or_else(|| Failure::job(format!("this {name} is damaged or cut short")))
     }
 }

@@ -100,7 +100,8 @@ impl Exchange {
 
 /// A message as it travels.
 pub fn frame(message: &impl Serialize) -> Result<Bytes> {
-    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(Failure::system)?;
+    let mut frame = vec![0; 4];
+    postcard::to_extend(message, &mut frame).map_err(Failure::system)?;
     let length = u32::try_from(frame.len() - 4).map_err(Failure::system)?;
     frame[..4].copy_from_slice(&length.to_le_bytes());
     Ok(frame.into())
@@ -108,10 +109,7 @@ pub fn frame(message: &impl Serialize) -> Result<Bytes> {
 
 /// A message's body, with nothing left over.
 pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    match postcard::take_from_bytes(body) {
-        Ok((message, [])) => Ok(message),
-        _ => Err(Failure::usage("a message is malformed")),
-    }
+    postcard::from_bytes_exact(body).map_err(|_| Failure::usage("a message is malformed"))
 }
 
 async fn in_time<T, E: Error + 'static>(step: impl Future<Output = Result<T, E>>) -> Answer<T> {

@@ -25,6 +25,6 @@ impl Pass {
 }
 
 fn seal(roster: &Roster, key: BlockKey, expires: Timestamp) -> blake3::Hash {
-    let terms = postcard::to_stdvec(&(key, expires)).expect("they are plain data");
+    let terms = postcard::to_vec(&(key, expires)).expect("they are plain data");
     blake3::keyed_hash(&roster.pass_key.0, &terms)
 }

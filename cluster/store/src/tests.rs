@@ -1,4 +1,4 @@
-use std::{fs, io::Read, path::Path, sync::Arc};
+use std::{assert_matches, fs, io::Read, path::Path, sync::Arc};
 
 use mr_model::{
     BlockKey, CHUNK_BYTES, ClusterId, NodeId, Outline, Reign, Session, Stored, TenantId,
@@ -64,12 +64,12 @@ fn a_block_that_is_cut_or_wrong_or_too_much_leaves_nothing() {
     let root = tempfile::tempdir().unwrap();
     for (key, mut bytes) in SIZES.map(block) {
         let full = open(root.path(), u64::MAX / 2).write([key], &mut &bytes[..]);
-        assert!(matches!(full, Err(WriteError::Full)));
+        assert_matches!(full, Err(WriteError::Full));
         let store = open(root.path(), 0);
         let cut = store.write([key], &mut &bytes[..bytes.len() - 1]);
-        assert!(matches!(cut, Err(WriteError::Source(_))));
+        assert_matches!(cut, Err(WriteError::Source(_)));
         *bytes.last_mut().unwrap() ^= 1;
-        assert!(matches!(store.write([key], &mut &bytes[..]), Err(WriteError::Damaged(_))));
+        assert_matches!(store.write([key], &mut &bytes[..]), Err(WriteError::Damaged(_)));
         assert!(store.report().changes.is_empty());
         for folder in ["a", "b"] {
             assert_eq!(fs::read_dir(root.path().join(folder).join("incoming")).unwrap().count(), 0);

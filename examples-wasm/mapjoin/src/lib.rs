@@ -35,7 +35,7 @@ fn is_plain_text(file: &[u8]) -> bool {
 
 /// A side file comes as it is, for the job to parse.
 fn key_values(file: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    let text = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let text = file.trim_prefix("\u{feff}".as_bytes());
     let lines = text.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
     lines
         .map(|line| line.split_once_str("\t").or(line.split_once_str("<->")).unwrap_or((line, b"")))

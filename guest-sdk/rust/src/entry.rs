@@ -52,7 +52,7 @@ macro_rules! __export {
 pub fn run(main: fn(&Job) -> Result<()>, entry: Option<String>) -> Result<(), String> {
     std::panic::set_hook(Box::new(|panic| {
         let message = panic.payload_as_str().unwrap_or("no message");
-        let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
+        let place = panic.location().map_or_default(|place| format!(" at {place}"));
         host::fail(anyhow!("panicked{place}: {message}"))
     }));
     WANTED.set(entry);

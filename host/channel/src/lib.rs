@@ -64,7 +64,8 @@ pub fn send(
     message: &impl Serialize,
     file: Option<&File>,
 ) -> io::Result<()> {
-    let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
+    let mut frame = vec![0; 4];
+    postcard::to_extend(message, &mut frame).map_err(io::Error::other)?;
     let length = u32::try_from(frame.len() - 4).map_err(io::Error::other)?;
     frame[..4].copy_from_slice(&length.to_le_bytes());
     let mut sent = 0;
@@ -100,5 +101,5 @@ pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<(T, O
     // Memory grows with what arrives, not with what the length claims.
     let mut body = Vec::new();
     socket.take(length.into()).read_to_end(&mut body)?;
-    Ok((postcard::from_bytes(&body).map_err(io::Error::other)?, file))
+    Ok((postcard::from_bytes_exact(&body).map_err(io::Error::other)?, file))
 }

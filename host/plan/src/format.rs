@@ -59,7 +59,7 @@ pub struct ReadOptions {
     pub separator: Option<Vec<u8>>,
     /// A WHATWG label, such as `latin1`.
     pub encoding: Option<String>,
-    /// Whether a table's first row has names. `None` leaves it to each file.
+    /// Whether a table's first row has names. Only a job that names its columns may leave it open.
     pub header: Option<bool>,
     pub decimal_comma: bool,
     /// Rows with one of these in a number column are skipped.

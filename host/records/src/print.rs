@@ -1,5 +1,7 @@
 //! Fields as text.
 
+use std::fmt::NumBuffer;
+
 use mr_plan::{Failure, Kind, Result};
 
 use crate::{Row, json, number};
@@ -10,11 +12,13 @@ use crate::{Row, json, number};
 pub fn print_field(kind: Kind, field: &[u8], out: &mut Vec<u8>) -> Result<()> {
     match kind {
         Kind::Text | Kind::Bytes | Kind::Json => out.extend_from_slice(field),
-        Kind::Int => out.extend(itoa::Buffer::new().format(number(field) as i64).as_bytes()),
+        Kind::Int => {
+            out.extend((number(field) as i64).format_into(&mut NumBuffer::new()).as_bytes())
+        }
         Kind::Float => {
             let mut buffer = zmij::Buffer::new();
             let text = buffer.format(f64::from_bits(number(field)));
-            out.extend(text.strip_suffix(".0").unwrap_or(text).as_bytes());
+            out.extend(text.trim_suffix(".0").as_bytes());
         }
         Kind::Msgpack => print_msgpack(field, out)?,
     }

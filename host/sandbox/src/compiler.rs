@@ -109,7 +109,7 @@ fn as_component(wasm: &[u8]) -> Result<Vec<u8>> {
                 adapters::WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
             )
         })
-        .and_then(|mut encoder| encoder.encode())
+        .and_then(|encoder| encoder.encode())
         .map_err(|error| {
             Failure::job(format!(
                 "it is damaged, or its imports and exports are not a job's: {error:#}"

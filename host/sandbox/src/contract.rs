@@ -35,7 +35,9 @@ pub fn with_world(module: &[u8]) -> Result<Cow<'_, [u8]>> {
     let package = resolve.push_str("job.wit", include_str!("../wit/job.wit")).expect(VALID);
     let world = resolve.select_world(&[package], Some(world)).expect(VALID);
     let mut module = module.to_vec();
-    embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8).expect(VALID);
+    let canonical_names = false;
+    embed_component_metadata(&mut module, &resolve, world, StringEncoding::UTF8, canonical_names)
+        .expect(VALID);
     Ok(module.into())
 }
 

@@ -38,7 +38,7 @@ pub fn enable() {
 /// What has been sampled since the last call.
 pub fn take() -> Profile {
     let Samples { mut profile, unplaced } =
-        samples().map(|mut all| mem::take(&mut *all)).unwrap_or_default();
+        samples().map_or_default(|mut all| mem::take(&mut *all));
     if !unplaced.is_zero() {
         profile.add(Activity::Guest, Vec::new(), unplaced);
     }

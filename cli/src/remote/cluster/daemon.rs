@@ -78,7 +78,7 @@ impl Started {
         for (folder, child) in &mut self.0 {
             if child.try_wait()?.is_some() {
                 let log = folder.join("log");
-                let text = String::from_utf8_lossy(&fs::read(&log)?).into_owned();
+                let text = String::from_utf8_lossy_owned(fs::read(&log)?);
                 let error = text
                     .rsplit_once("error: ")
                     .map_or("", |(_, error)| error.lines().next().unwrap_or_default());

@@ -115,7 +115,7 @@ impl LocalCluster {
 
     pub fn check_exists(&self) -> Result<()> {
         let none = || Failure::job("`mr cluster up` has started no cluster from here");
-        self.folder.exists().then_some(()).ok_or_else(none)
+        self.folder.exists().ok_or_else(none)
     }
 
     fn config(&self) -> PathBuf {

@@ -70,7 +70,7 @@ pub async fn answer(raft: &Raft, message: &[u8]) -> Answer<Bytes> {
 }
 
 fn encode(value: &impl Serialize) -> Answer<Bytes> {
-    Ok(postcard::to_stdvec(value).map_err(Failure::system)?.into())
+    Ok(postcard::to_vec(value).map_err(Failure::system)?.into())
 }
 
 impl Voter {

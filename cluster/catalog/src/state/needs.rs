@@ -54,7 +54,7 @@ impl Needs {
     }
 
     pub fn take_changes(&mut self, mut take: impl FnMut(BlockKey, Need)) {
-        for key in self.changed.as_mut().map(std::mem::take).unwrap_or_default() {
+        for key in self.changed.as_mut().map_or_default(std::mem::take) {
             take(key, self.of(key));
         }
     }

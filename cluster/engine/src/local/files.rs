@@ -193,9 +193,27 @@ impl TaskFiles for Files {
     }
 }
 
+/// Walkdir's own conversion gives an error whose text leaves out the reason.
+pub fn cause(error: walkdir::Error) -> io::Error {
+    error.into_io_error().unwrap_or_else(|| rustix::io::Errno::LOOP.into())
+}
+
 pub fn unreadable(path: &Path, error: &io::Error) -> Failure {
     Failure::job(format!("cannot read {}: {error}", path.display())).hint(match error.kind() {
         io::ErrorKind::NotFound => "check the path",
         _ => "check the path and its permissions",
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_walk_says_why() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut walk = walkdir::WalkDir::new(folder.path().join("gone")).into_iter();
+        let error = cause(walk.next().unwrap().unwrap_err());
+        assert!(error.to_string().contains("No such file"), "{error}");
+    }
 }

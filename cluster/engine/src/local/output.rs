@@ -11,8 +11,9 @@ use std::{
 use mr_model::{Existing, check_replaceable, is_outdated};
 use mr_plan::{Context, Failure, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
+use walkdir::{DirEntry, WalkDir};
 
-use super::{scratch::OwnFolder, syncer::Syncer};
+use super::{files::cause, scratch::OwnFolder, syncer::Syncer};
 use crate::result::SUCCESS;
 
 pub struct Staging {
@@ -148,8 +149,8 @@ fn assemble(
 /// Links the old files of folders that were not `written` into the new result, so that one
 /// exchange still changes everything at once.
 fn keep_unwritten(old: &Path, result: &Path, written: &BTreeSet<PathBuf>) -> io::Result<()> {
-    for entry in walkdir::WalkDir::new(old).min_depth(1) {
-        let entry = entry?;
+    for entry in WalkDir::new(old).min_depth(1) {
+        let entry = entry.map_err(cause)?;
         let relative = entry.path().strip_prefix(old).expect("it is inside");
         let (new, folder) = (result.join(relative), relative.parent().expect("it has a name"));
         let name = entry.file_name().as_encoded_bytes();
@@ -164,10 +165,8 @@ fn keep_unwritten(old: &Path, result: &Path, written: &BTreeSet<PathBuf>) -> io:
 
 /// A folder that was private stays so. Its owner keeps the rights that the commit needs.
 fn keep_permissions(old: &Path, result: &Path) -> io::Result<()> {
-    for entry in
-        walkdir::WalkDir::new(result).into_iter().filter_entry(|entry| entry.file_type().is_dir())
-    {
-        let new = entry?.into_path();
+    for entry in WalkDir::new(result).into_iter().filter_entry(|entry| entry.file_type().is_dir()) {
+        let new = entry.map_err(cause)?.into_path();
         let before = old.join(new.strip_prefix(result).expect("it is inside"));
         if let Some(before) = fs::metadata(before).ok().filter(fs::Metadata::is_dir) {
             fs::set_permissions(new, fs::Permissions::from_mode(before.mode() | 0o700))?;
@@ -179,10 +178,10 @@ fn keep_permissions(old: &Path, result: &Path) -> io::Result<()> {
 /// Syncs from several threads, since a file system commits waiting syncs together.
 fn sync_tree(root: &Path) -> io::Result<()> {
     const THREADS: usize = 16;
-    let entries = walkdir::WalkDir::new(root).into_iter().collect::<walkdir::Result<Vec<_>>>()?;
-    let sync_all = |entries: &[walkdir::DirEntry]| {
+    let entries = WalkDir::new(root).into_iter().collect::<Result<Vec<_>, _>>().map_err(cause)?;
+    let sync_all = |entries: &[DirEntry]| {
         let is_plain =
-            |entry: &&walkdir::DirEntry| entry.file_type().is_file() || entry.file_type().is_dir();
+            |entry: &&DirEntry| entry.file_type().is_file() || entry.file_type().is_dir();
         entries.iter().filter(is_plain).try_for_each(|entry| sync(entry.path()))
     };
     std::thread::scope(|scope| {

@@ -8,7 +8,7 @@ use std::{
 use mr_plan::Result;
 use walkdir::{DirEntry, WalkDir};
 
-use super::files::unreadable;
+use super::files::{cause, unreadable};
 use crate::wildcards::{Pattern, is_wild, no_match};
 
 /// What it matches, in order. `None` if it is no pattern, as a path that exists never is.
@@ -52,11 +52,11 @@ fn below(
     let root = Path::new(".").join(folder);
     let entries =
         WalkDir::new(&root).min_depth(1).max_depth(depth).into_iter().filter_entry(is_wanted);
-    let path = |entry: walkdir::Result<DirEntry>| match entry {
+    let path = |entry: Result<DirEntry, walkdir::Error>| match entry {
         Ok(entry) => Ok(folder.join(entry.path().strip_prefix(&root).expect("it is inside"))),
         Err(error) => {
             let path = error.path().unwrap_or(folder).to_owned();
-            Err(unreadable(&path, &error.into()))
+            Err(unreadable(&path, &cause(error)))
         }
     };
     entries.map(path).collect()

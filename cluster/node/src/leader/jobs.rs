@@ -54,8 +54,7 @@ impl Leader {
             (job.record.clone(), job.files.get(&report).and_then(|entry| entry.file().cloned()))
         })?;
         let run = run.filter(|_| report.is_none());
-        let history =
-            run.as_ref().map(|run| run.chronicle.history().abridged(attempts)).unwrap_or_default();
+        let history = run.as_ref().map_or_default(|run| run.chronicle.history().abridged(attempts));
         let (log, logged) = run.map_or((String::new(), logged), |run| run.log.kept().since(logged));
         Ok(JobView { record, now: mr_model::Timestamp::now(), history, log, logged, report })
     }

@@ -1,6 +1,7 @@
 //! Taking office when elected, and leaving it.
 
 use std::{
+    mem::DropGuard,
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -75,7 +76,7 @@ async fn lead(node: &Arc<Node>, catalog: &Arc<Catalog>, term: u64) {
         loaded_requests: Allowance::new(limits::JOB_REQUEST_BYTES as u32),
         unspent: DashMap::new(),
     });
-    let _office = Office::take(&leader);
+    let _office = take_office(&leader);
     tracing::info!(term, "leading");
     tokio::join!(
         leader.give_orders(),
@@ -86,24 +87,15 @@ async fn lead(node: &Arc<Node>, catalog: &Arc<Catalog>, term: u64) {
     );
 }
 
-/// While it lives, requests reach this leader.
-struct Office<'a>(&'a Arc<Leader>);
-
-impl<'a> Office<'a> {
-    fn take(leader: &'a Arc<Leader>) -> Self {
-        leader.catalog.contents().needs.watch();
-        *locked(&leader.node.leader) = Some(leader.clone());
-        Self(leader)
-    }
-}
-
-impl Drop for Office<'_> {
-    fn drop(&mut self) {
-        let leader = self.0;
+/// While the guard lives, requests reach this leader.
+fn take_office(leader: &Arc<Leader>) -> impl Sized {
+    leader.catalog.contents().needs.watch();
+    *locked(&leader.node.leader) = Some(leader.clone());
+    DropGuard::new(leader, |leader| {
         leader.ended.cancel();
         locked(&leader.node.leader).take();
         leader.catalog.contents().needs.stop_watching();
         leader.runs.clear();
         tracing::info!(term = leader.term, "no longer leading");
-    }
+    })
 }

@@ -69,8 +69,7 @@ impl ClusterSite {
     }
 
     fn request(&self, task: Task, timeout: Duration) -> RunTask {
-        let holder =
-            |map: &FileRef| self.holders.get(&map.id).map(|node| *node).unwrap_or_default();
+        let holder = |map: &FileRef| self.holders.get(&map.id).map_or_default(|node| *node);
         let holders = if let Task::Reduce(reduce) = &task {
             reduce.maps.iter().map(holder).collect()
         } else {

@@ -71,7 +71,7 @@ impl Csv {
     /// Whether a row that starts with `cell` might be read as an empty row, a header or totals.
     #[inline]
     fn looks_like_layout(&self, cell: &[u8]) -> bool {
-        let bare = cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell).trim_ascii();
+        let bare = cell.trim_prefix("\u{feff}".as_bytes()).trim_ascii();
         bare.is_empty() || may_be_header(bare, &self.names) || may_be_totals(bare)
     }
 }

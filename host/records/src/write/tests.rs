@@ -30,7 +30,7 @@ fn batch(width: usize, fields: &[&[u8]]) -> Batch {
 
 fn one_field(format: OutputFormat, kind: Kind, field: &[u8]) -> Result<String> {
     let content = written(&options(format), &[("v", kind)], &batch(1, &[field]))?;
-    Ok(String::from_utf8_lossy(&content).into())
+    Ok(String::from_utf8_lossy_owned(content))
 }
 
 /// Favours what formats find hard: their own marks, their columns' names, and extremes.

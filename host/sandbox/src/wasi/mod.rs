@@ -3,7 +3,6 @@
 mod log;
 
 use std::{
-    convert::Infallible,
     sync::{Arc, LazyLock, atomic::Ordering::Relaxed},
     time::Duration,
 };
@@ -125,17 +124,17 @@ impl Random {
 }
 
 impl TryRng for Random {
-    type Error = Infallible;
+    type Error = !;
 
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> Result<u32, !> {
         Ok(self.stream().next_u32())
     }
 
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> Result<u64, !> {
         Ok(self.stream().next_u64())
     }
 
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), !> {
         self.stream().try_fill_bytes(bytes)
     }
 }

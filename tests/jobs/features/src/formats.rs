@@ -100,7 +100,7 @@ fn ranges(job: &Job) -> Result<()> {
         while file.stream_position()? < range.end {
             let mut line = Vec::new();
             file.read_until(b'\n', &mut line)?;
-            out.emit(Text::new(line.strip_suffix(b"\n").unwrap_or(&line)), ());
+            out.emit(Text::new(line.trim_suffix(b"\n")), ());
         }
         Ok(())
     });

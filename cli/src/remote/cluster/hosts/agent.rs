@@ -80,7 +80,7 @@ pub fn run() -> Result<()> {
 }
 
 fn obey(folder: &Path, order: Order) -> Result<State> {
-    let data = record(folder)?.map(|record| record.data).unwrap_or_default();
+    let data = record(folder)?.map_or_default(|record| record.data);
     let home = &data[..data.len().min(1)];
     match order {
         Order::Report => {}

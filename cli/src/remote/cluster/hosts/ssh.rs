@@ -94,7 +94,7 @@ impl Host {
             said => said.replace('\r', ""),
         });
         match output.status.code() {
-            Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).into())),
+            Some(0) => Ok(Some(String::from_utf8_lossy_owned(output.stdout))),
             Some(ABSENT) => Ok(None),
             Some(255) => Err(failure
                 .hint(format!("`ssh {} true` has to work without asking anything", self.name))),

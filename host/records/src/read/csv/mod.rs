@@ -181,7 +181,7 @@ pub fn may_be_header(cell: &[u8], names: &[String]) -> bool {
 #[inline]
 pub fn may_be_totals(cell: &[u8]) -> bool {
     let cell = cell.trim_ascii();
-    let label = cell.strip_suffix(b":").unwrap_or(cell);
+    let label = cell.trim_suffix(b":");
     let labels = ["total", "totals", "grand total", "subtotal"];
     labels.iter().any(|known| label.eq_ignore_ascii_case(known.as_bytes()))
 }

@@ -1,6 +1,9 @@
 //! What a column's stored values stand for.
 
-use std::{fmt::Arguments, io::Write};
+use std::{
+    fmt::{Arguments, NumBuffer},
+    io::Write,
+};
 
 use jiff::{SignedDuration, civil};
 use mr_plan::{Failure, Kind, Result};
@@ -124,8 +127,8 @@ fn show_moment(nanos: i128, shown: Shown, scratch: &mut Vec<u8>) -> Option<Cell<
 }
 
 fn show_decimal(value: i128, scale: usize, scratch: &mut Vec<u8>) -> Cell<'_> {
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(value.unsigned_abs()).as_bytes();
+    let mut buffer = NumBuffer::new();
+    let digits = value.unsigned_abs().format_into(&mut buffer).as_bytes();
     scratch.clear();
     scratch.extend((value < 0).then_some(b'-'));
     scratch.resize(scratch.len() + (scale + 1).saturating_sub(digits.len()), b'0');

@@ -44,9 +44,9 @@ impl Codec {
             Self::Snappy => framed(packed, out, |chunk, room| {
                 snap::raw::Decoder::new().decompress(chunk, room).ok()
             }),
-            Self::Lz4 => {
-                framed(packed, out, |chunk, room| lz4_flex::decompress_into(chunk, room).ok())
-            }
+            Self::Lz4 => framed(packed, out, |chunk, room| {
+                lz4_flex::block::decompress_into(chunk, room).ok()
+            }),
         }
     }
 }
