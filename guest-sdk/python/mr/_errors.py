@@ -8,6 +8,9 @@ from pathlib import Path
 _SDK = Path(__file__).parent
 _PROJECT = f"{_SDK.parent}/"
 
+# This searches folders to explain a missing module, and fails where there are none.
+traceback._find_incompatible_extension_module = lambda _: None  # type: ignore[attr-defined]
+
 
 class Fatal(BaseException):
     """Fails the job with a message alone. It is no `Exception`, so it is never a bad row."""
