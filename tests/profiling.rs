@@ -18,7 +18,7 @@ fn a_job_that_computes_shows_its_own_functions() {
     let renamed = |by: u8| {
         puzzle.bytes().map(move |digit| if digit == b'0' { digit } else { b'1' + (digit + by) % 9 })
     };
-    desk.write("in", Vec::from_iter((0..9).flat_map(|by| renamed(by).chain([b'\n']))));
+    desk.write("in", Vec::from_iter((0..9).flat_map(|by| renamed(by).chain(*b"\n"))));
     let solve = || desk.example("sudoku").args("--input in");
     let profiled = solve().arg("--profile").succeeds();
     profiled
@@ -27,6 +27,7 @@ fn a_job_that_computes_shows_its_own_functions() {
     let svg = String::from_utf8(desk.read("profile.svg")).unwrap();
     assert!(share(&svg, "step 1: reduce") > 25.0, "{svg}");
     assert!(share(&svg, "sudoku::cover::Board::search") > 25.0, "{svg}");
+    assert!(!svg.contains("mr::plan"), "the SDK's own frames are left out: {svg}");
 }
 
 #[test]
