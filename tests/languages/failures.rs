@@ -79,3 +79,10 @@ pub fn reused_buffer(desk: &Desk) {
     let run = submit(desk, "python", "reused_buffer").args("--input in");
     run.fails(1, ["holds bytearray", "declared as bytes"]);
 }
+
+/// Python imports a module in a task, which has no files.
+pub fn late_import(desk: &Desk) {
+    desk.write("in", "word\n");
+    let run = submit(desk, "python", "late_import").args("--input in");
+    run.fails(1, ["ModuleNotFoundError", "'difflib'", "line 1"]);
+}

@@ -16,7 +16,7 @@ crate::examples::cases! {
     conformance: wordcount combine secondary_sort two_passes join driver halving stats semicolons
         origins generate dice echo documents parameters;
     failures: bad_row crashing_mapper crashing_reducer wrong_kind emitting_driver
-        bare_row reused_buffer;
+        bare_row reused_buffer late_import;
 }
 
 /// `mr submit` of a case in `tests/languages/jobs`.

@@ -173,3 +173,12 @@ def reused_buffer(job: mr.Job) -> mr.Data:
         yield buffer
 
     return job.lines().map(copy, bytes)
+
+
+def late_import(job: mr.Job) -> mr.Data:
+    def compare(line: str) -> list[str]:
+        import difflib
+
+        return difflib.get_close_matches(line, ["word"])
+
+    return job.lines().map(compare)
