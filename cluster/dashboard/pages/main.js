@@ -58,7 +58,7 @@ async function keepFresh(root, refresh) {
     root.classList.toggle("stale", pulse === "waiting" || Boolean(trouble));
   };
   report("final");
-  for (let hasFailed = false; root.isConnected; ) {
+  for (let hasFailed = false; root.isConnected;) {
     const began = performance.now();
     const slow = setTimeout(() => hasFailed || report("waiting"), 3000);
     const outcome = await refresh().catch((/** @type {Error} */ error) => error);

@@ -60,6 +60,6 @@ impl Queue {
         }
         let waited = now - starved_since.min(*self.idle_since.entry(node).or_insert(now));
         let near = self.by_rack.get_mut(&rack).filter(|_| waited >= RACK_WAIT).and_then(first);
-        near.or_else(|| Some(&mut self.all).filter(|_| waited >= LOCALITY_WAIT).and_then(first))
+        near.or_else(|| (waited >= LOCALITY_WAIT).then_some(&mut self.all).and_then(first))
     }
 }

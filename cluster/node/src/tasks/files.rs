@@ -82,7 +82,7 @@ impl AttemptFiles {
     }
 
     pub fn traffic(&self, with_input: bool) -> Traffic {
-        let input = Some(&self.for_input.1).filter(|_| with_input);
+        let input = with_input.then_some(&self.for_input.1);
         Traffic {
             input_local: input.map_or(0, |meter| meter.done() - meter.moved()),
             input_moved: input.map_or(0, |meter| meter.moved()),
