@@ -59,12 +59,6 @@ fn a_full_disk_fails_puts_and_jobs_whole_and_files_can_still_be_removed() {
     let count =
         || cluster.example("sort").args("--input mr:/kept --output mr:/out --max-attempts 2");
     cluster.example("sort").input("compiled\n").succeeds();
-    cluster
-        .mr("fs put - mr:/huge --block-size 4MiB")
-        .stdin(noise(2, 80 << 20))
-        .fails(1, ["full", "nothing was changed"]);
-    cluster.mr("fs ls mr:/huge").fails(1, ["does not exist"]);
-    wait_until("it has been collected", || cluster.copies() < 20);
 
     disk.run("cat /dev/zero > cluster/junk 2>/dev/null || true");
     count().start().finish().exited(1);
@@ -78,4 +72,12 @@ fn a_full_disk_fails_puts_and_jobs_whole_and_files_can_still_be_removed() {
     cluster.mr("fs put - mr:/kept").stdin(&text[..2100]).succeeds();
     count().succeeds();
     cluster.mr("fs cat mr:/out").succeeds().prints(&text[..2100]);
+
+    // Last, since its space comes back bit by bit, and the junk would not keep the disk full.
+    cluster
+        .mr("fs put - mr:/huge --block-size 4MiB")
+        .stdin(noise(2, 80 << 20))
+        .fails(1, ["full", "nothing was changed"]);
+    cluster.mr("fs ls mr:/huge").fails(1, ["does not exist"]);
+    wait_until("it has been collected", || cluster.copies() < 20);
 }
