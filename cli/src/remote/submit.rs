@@ -15,7 +15,7 @@ use mr_engine::{
     Finished, JobSpec, Observer, result,
     workers::{Purpose, random_file_id, source_of},
 };
-use mr_model::{Change, Existing, JobId, Layout, StorePath};
+use mr_model::{Change, Existing, JobId, Layout, StorePath, check_stored_output};
 use mr_net::protocol::CancelJob;
 use mr_plan::{Failure, FileId, FileRef, Part, Result};
 use mr_records::Blob;
@@ -155,6 +155,14 @@ pub fn drop_result(local: &Local, job: JobId) -> Result<()> {
     client.wait(client.apply(Change::Remove { path: result_folder(job), is_recursive: true }))
 }
 
+/// The catalog has the last word on a job that runs there, but only once its inputs are uploaded.
+pub async fn check_output(client: &Client, path: &StorePath, existing: Existing) -> Result<()> {
+    let listing = client.try_list(path, 1).await?.unwrap_or_default();
+    let Some((old, inside)) = listing.split_first() else { return Ok(()) };
+    let names = inside.iter().flat_map(|entry| entry.path.below(path));
+    check_stored_output(path, existing, old.file.is_none().then_some(names))
+}
+
 /// Commits to the cluster what a job on this machine has made.
 pub fn put_result(
     local: &Local,
@@ -181,6 +189,7 @@ pub fn put_result(
         let lease = client.begin(folder, existing).await?;
         let put = async {
             lease.put(items.into_iter()).await?;
+            check_output(client, &output, existing).await?;
             lease.commit().await
         };
         let put = put.await;

@@ -5,10 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use mr_bucket::{Address, Output};
 use mr_engine::JobSpec;
-use mr_model::{Existing, StorePath, check_stored_output};
+use mr_model::{Existing, StorePath};
 use mr_plan::{Failure, Result};
 
-use crate::{buckets, local::Local, remote::store_path};
+use crate::{
+    buckets,
+    local::Local,
+    remote::{store_path, submit::check_output},
+};
 
 #[derive(Args)]
 pub struct OutputArgs {
@@ -80,13 +84,7 @@ impl OutputArgs {
             return Err(Failure::job(problem).hint("choose a folder that does not exist yet"));
         }
         let client = &local.stored()?.client;
-        // The cluster checks this itself as it takes a job.
-        if venue == Venue::Here
-            && let Some([old, inside @ ..]) = client.wait(client.try_list(&path, 1))?.as_deref()
-        {
-            let names = inside.iter().flat_map(|entry| entry.path.below(&path));
-            check_stored_output(&path, existing, old.file.is_none().then_some(names))?;
-        }
+        client.wait(check_output(client, &path, existing))?;
         Ok(Target::Cluster(path, existing))
     }
 }

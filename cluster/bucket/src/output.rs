@@ -27,6 +27,8 @@ pub struct Output {
     bucket: Bucket,
     folder: Address,
     existing: Existing,
+    /// A job's `--overwrite` is not meant for the user's other objects.
+    is_of_job: bool,
 }
 
 /// One file of the folder.
@@ -51,39 +53,26 @@ impl<'a> Upload<'a> {
 }
 
 impl Output {
-    /// Refuses before the job runs what the commit would refuse after it. A job's `--overwrite` is
-    /// not meant for the user's other objects.
+    /// Refuses before the job runs what the commit would refuse after it.
     pub async fn of_job(folder: Address, existing: Existing, inputs: &[Address]) -> Result<Self> {
-        let (output, old) = Self::claim(folder, existing, inputs).await?;
-        let folder = &output.folder;
-        if existing == Existing::Replace && !old.contains(&folder.join(UNFINISHED)?) {
-            check_replaceable(folder, old.iter().flat_map(|object| object.within(folder)))?;
-        }
-        Ok(output)
+        Self { bucket: Bucket::of(&folder)?, folder, existing, is_of_job: true }.claim(inputs).await
     }
 
     pub async fn of_copy(folder: Address, existing: Existing) -> Result<Self> {
-        Ok(Self::claim(folder, existing, &[]).await?.0)
+        Self { bucket: Bucket::of(&folder)?, folder, existing, is_of_job: false }.claim(&[]).await
     }
 
-    /// Also returns the objects that are there now.
-    async fn claim(
-        folder: Address,
-        existing: Existing,
-        inputs: &[Address],
-    ) -> Result<(Self, Vec<Address>)> {
-        let output = Self { bucket: Bucket::of(&folder)?, folder, existing };
+    async fn claim(self, inputs: &[Address]) -> Result<Self> {
         let another = "choose a folder that does not exist yet";
-        if output.folder.key.is_root() {
-            return Err(output.refusal("is a whole bucket", "choose a folder in it"));
-        } else if let Some(input) =
-            inputs.iter().find(|input| input.within(&output.folder).is_some())
+        if self.folder.key.is_root() {
+            return Err(self.refusal("is a whole bucket", "choose a folder in it"));
+        } else if let Some(input) = inputs.iter().find(|input| input.within(&self.folder).is_some())
         {
-            return Err(output.refusal(&format!("holds {input}, which the job reads"), another));
-        } else if output.bucket.object(&output.folder).await?.is_some_and(|object| object.len > 0) {
-            return Err(output.refusal("is an object", another));
+            return Err(self.refusal(&format!("holds {input}, which the job reads"), another));
+        } else if self.bucket.object(&self.folder).await?.is_some_and(|object| object.len > 0) {
+            return Err(self.refusal("is an object", another));
         }
-        output.old_objects().await.map(|old| (output, old))
+        self.old_objects().await.map(|_| self)
     }
 
     pub async fn commit(&self, files: Vec<Upload<'_>>) -> Result<()> {
@@ -157,8 +146,13 @@ impl Output {
     async fn old_objects(&self) -> Result<Vec<Address>> {
         let listed = self.bucket.list(&self.folder).await?;
         let old = Vec::from_iter(listed.into_iter().map(|object| object.address));
+        let is_unfinished = old.contains(&self.folder.join(UNFINISHED)?);
+        if self.is_of_job && self.existing == Existing::Replace && !is_unfinished {
+            let names = old.iter().flat_map(|object| object.within(&self.folder));
+            check_replaceable(&self.folder, names)?;
+        }
         // The folders that `ReplaceWritten` keeps may be the halves that an upload has left.
-        if self.existing != Existing::Replace && old.contains(&self.folder.join(UNFINISHED)?) {
+        if self.existing != Existing::Replace && is_unfinished {
             let hint = "wait for the job that writes it; if that was cut off, --overwrite replaces \
                         the whole folder";
             Err(self.refusal("holds an unfinished result", hint))

@@ -1,12 +1,12 @@
-use std::collections::BTreeMap;
+use std::{assert_matches, collections::BTreeMap};
 
 use mr_model::{
-    Block, Change, Existing, LeaseId, Piece, RequestId, StorePath, TenantChange, TenantId,
-    Timestamp, limits,
+    Block, Change, Existing, JobId, JobState, LeaseId, Piece, RequestId, StorePath, TenantChange,
+    TenantId, Timestamp, limits,
 };
 use mr_plan::Result;
 
-use super::{Applied, Command, Needs, Proposal, State};
+use super::{Applied, Command, JobChange, Needs, Proposal, State};
 
 const ADA: TenantId = TenantId(1);
 
@@ -76,6 +76,21 @@ impl Fixture {
     fn copies(&self, content: u8) -> u8 {
         self.needs.of(block(content).of(TenantId::ADMIN)).copies
     }
+}
+
+#[test]
+fn a_job_does_not_overwrite_other_files_that_came_while_it_ran() {
+    let mut catalog = Fixture::new();
+    let job = JobId(catalog.stage(Existing::Replace, vec![]).unwrap().0);
+    let submit =
+        JobChange::Submit { name: "j".into(), output: path("out"), existing: Existing::Replace };
+    catalog.propose(TenantId::ADMIN, Command::Job(job, submit)).unwrap();
+    catalog.put(Existing::Refuse, vec![file("out/notes", 1)]).unwrap();
+    let end = JobChange::End(vec![], JobState::Succeeded);
+    catalog.propose(TenantId::ADMIN, Command::Job(job, end)).unwrap();
+    let state = &catalog.state.tenants[&TenantId::ADMIN].jobs.get(job).unwrap().record.state;
+    assert_matches!(state, JobState::Failed { message, .. } if message.contains("not the result"));
+    assert_eq!(catalog.files()["out/notes"], [1]);
 }
 
 #[test]

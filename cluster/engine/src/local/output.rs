@@ -87,10 +87,15 @@ impl Staging {
 
     /// Each part is its path in the result, and where it is now.
     pub fn commit(&self, parts: &[(String, PathBuf)], extras: &[(&str, &[u8])]) -> Result<()> {
+        let failed = || format!("cannot commit the output to {}", self.target.display());
+        let replaces = self.existing != Existing::Refuse && self.target.exists();
+        // Other files may have come while the job ran.
+        if replaces && self.existing == Existing::Replace {
+            check_replaceable(self.target.display(), names_in(&self.target).context(failed)?)?;
+        }
         let result = self.folder().join("result");
         let commit = || {
             let written = assemble(&result, parts, extras)?;
-            let replaces = self.existing != Existing::Refuse && self.target.exists();
             if replaces && self.existing == Existing::ReplaceWritten {
                 keep_unwritten(&self.target, &result, &written)?;
             }
@@ -110,8 +115,14 @@ impl Staging {
             let beside = self.folder().parent().expect("it is inside a folder");
             parent.ancestors().take_while(|folder| folder.starts_with(beside)).try_for_each(sync)
         };
-        commit().context(|| format!("cannot commit the output to {}", self.target.display()))
+        commit().context(failed)
     }
+}
+
+fn naming_its_path(error: walkdir::Error) -> io::Error {
+    let path = error.path().map_or_default(Path::to_owned);
+    let cause = cause(error);
+    io::Error::new(cause.kind(), format!("{}: {cause}", path.display()))
 }
 
 fn names_in(folder: &Path) -> io::Result<Vec<Vec<u8>>> {
@@ -150,7 +161,7 @@ fn assemble(
 /// exchange still changes everything at once.
 fn keep_unwritten(old: &Path, result: &Path, written: &BTreeSet<PathBuf>) -> io::Result<()> {
     for entry in WalkDir::new(old).min_depth(1) {
-        let entry = entry.map_err(cause)?;
+        let entry = entry.map_err(naming_its_path)?;
         let relative = entry.path().strip_prefix(old).expect("it is inside");
         let (new, folder) = (result.join(relative), relative.parent().expect("it has a name"));
         let name = entry.file_name().as_encoded_bytes();
@@ -166,7 +177,7 @@ fn keep_unwritten(old: &Path, result: &Path, written: &BTreeSet<PathBuf>) -> io:
 /// A folder that was private stays so. Its owner keeps the rights that the commit needs.
 fn keep_permissions(old: &Path, result: &Path) -> io::Result<()> {
     for entry in WalkDir::new(result).into_iter().filter_entry(|entry| entry.file_type().is_dir()) {
-        let new = entry.map_err(cause)?.into_path();
+        let new = entry.map_err(naming_its_path)?.into_path();
         let before = old.join(new.strip_prefix(result).expect("it is inside"));
         if let Some(before) = fs::metadata(before).ok().filter(fs::Metadata::is_dir) {
             fs::set_permissions(new, fs::Permissions::from_mode(before.mode() | 0o700))?;
@@ -178,7 +189,8 @@ fn keep_permissions(old: &Path, result: &Path) -> io::Result<()> {
 /// Syncs from several threads, since a file system commits waiting syncs together.
 fn sync_tree(root: &Path) -> io::Result<()> {
     const THREADS: usize = 16;
-    let entries = WalkDir::new(root).into_iter().collect::<Result<Vec<_>, _>>().map_err(cause)?;
+    let entries =
+        WalkDir::new(root).into_iter().collect::<Result<Vec<_>, _>>().map_err(naming_its_path)?;
     let sync_all = |entries: &[DirEntry]| {
         let is_plain =
             |entry: &&DirEntry| entry.file_type().is_file() || entry.file_type().is_dir();
@@ -195,4 +207,21 @@ fn sync_tree(root: &Path) -> io::Result<()> {
 
 fn sync(path: &Path) -> io::Result<()> {
     File::open(path)?.sync_all()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_files_that_came_while_the_job_ran_are_not_overwritten() {
+        let root = tempfile::tempdir().unwrap();
+        let (output, scratch) = (root.path().join("out"), OwnFolder::scratch(root.path()).unwrap());
+        let staging = Staging::claim(&output, Existing::Replace, &[], &scratch).unwrap();
+        fs::create_dir(&output).unwrap();
+        fs::write(output.join("notes"), "kept").unwrap();
+        let refusal = staging.commit(&[], &[]).unwrap_err();
+        assert!(refusal.message.contains("is not the result of a job"), "{refusal}");
+        assert_eq!(fs::read(output.join("notes")).unwrap(), b"kept");
+    }
 }
