@@ -33,6 +33,7 @@ pub fn find(files: &Files, path: &Path) -> Result<Found> {
         (false, Some(matches)) => add_matches(files, path, matches?, &mut found)?,
         (false, None) => found.files.push(single(files, path)?),
     }
+    found.skipped.sort();
     Ok(found)
 }
 
