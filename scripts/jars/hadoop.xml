@@ -12,7 +12,7 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-streaming</artifactId>
-      <!-- The newest that could be fetched. It runs on the client above. -->
+      <!-- It runs on the newer client above. -->
       <version>3.4.2</version>
     </dependency>
     <dependency>

@@ -93,8 +93,8 @@ const BUILD_ZIG: (Tool, &str) = (
 const CARGO: Tool = Tool {
     programs: &["cargo"],
     environment: &[],
-    installation: "install Rust from https://rustup.rs, then run `rustup target add \
-                   wasm32-unknown-unknown`",
+    installation: "install Rust 1.100 or later from https://rustup.rs, then run `rustup target \
+                   add wasm32-unknown-unknown`",
 };
 const COMPONENTIZE_PY: Tool = Tool {
     programs: &["componentize-py"],
